@@ -1,0 +1,107 @@
+"""The in-memory data set that lies between formats, training and evaluation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from csli.errors import CsliError, DatasetError
+from csli.masks import Mask, Shape, paint
+from csli.pictures import read_picture
+
+MAX_CLASSES = 2_000
+MAX_OBJECTS = 10_000
+HELD_OUT_SPLITS = frozenset({"val", "valid", "validation", "test"})
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    stuff: bool = False
+    """Stuff, such as sky, is not counted: a picture has at most one region of it."""
+
+
+def category_index(categories: Sequence[Category], name: str) -> int:
+    names = [category.name for category in categories]
+    if name not in names:
+        raise CsliError(f"there is no class {name!r}; the classes are {', '.join(names)}")
+    return names.index(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    category: str
+    mask: Mask
+    score: float = 1.0
+    """The chance that the object is right."""
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A picture's objects, bottom one first. They may overlap."""
+
+    shape: Shape
+    objects: tuple[Object, ...]
+    ignore: Mask | None = None
+    """Pixels that neither train nor score."""
+
+    def ignored(self) -> np.ndarray:
+        return self.ignore.to_array() if self.ignore else np.zeros(self.shape, bool)
+
+    def class_labels(self, categories: Sequence[Category]) -> np.ndarray:
+        """0 for background, 1 + the class's place in `categories`, and −1 where ignored."""
+        numbers = {category.name: number for number, category in enumerate(categories, 1)}
+        known = [item for item in self.objects if item.category in numbers]
+        labels = paint([o.mask for o in known], [numbers[o.category] for o in known], self.shape)
+        labels[self.ignored()] = -1
+        return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    name: str
+    path: Path
+    splits: frozenset[str]
+    annotation: Callable[[], Annotation]
+    """Read on demand, so that a data set's memory does not grow with its masks."""
+
+    def load(self) -> tuple[np.ndarray, Annotation]:
+        picture, annotation = read_picture(self.path), self.annotation()
+        if picture.shape[:2] != annotation.shape:
+            raise DatasetError(
+                f"{self.path}: the picture is {picture.shape[1]}×{picture.shape[0]} "
+                f"but its masks are {annotation.shape[1]}×{annotation.shape[0]}"
+            )
+        return picture, annotation
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    categories: tuple[Category, ...]
+    samples: tuple[Sample, ...]
+
+    def __post_init__(self) -> None:
+        if len(self.categories) > MAX_CLASSES:
+            raise DatasetError(f"{len(self.categories)} classes are over the limit of {MAX_CLASSES}")
+
+    @property
+    def splits(self) -> list[str]:
+        return sorted({split for sample in self.samples for split in sample.splits})
+
+    def split(self, name: str) -> "Dataset":
+        if name not in self.splits:
+            known = ", ".join(self.splits) or "none"
+            raise DatasetError(f"there is no split {name!r}; the data set's splits are: {known}")
+        return replace(self, samples=tuple(s for s in self.samples if name in s.splits))
+
+    def for_training(self) -> "Dataset":
+        """Without the pictures of validation and test splits."""
+        kept = [s for s in self.samples if not {n.lower() for n in s.splits} & HELD_OUT_SPLITS]
+        return replace(self, samples=tuple(kept))
+
+    def limited(self, count: int) -> "Dataset":
+        """At most `count` pictures, evenly spread, since neighbours are often alike."""
+        total = len(self.samples)
+        chosen = np.linspace(0, total - 1, min(count, total)).round().astype(int)
+        return replace(self, samples=tuple(self.samples[index] for index in chosen))

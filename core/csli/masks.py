@@ -1,0 +1,105 @@
+"""Masks, stored as the part of the picture that they touch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+Shape = tuple[int, int]
+"""Height and width."""
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A set of pixels: a tight boolean crop, and where it lies in a picture of `shape`."""
+
+    crop: np.ndarray
+    top: int
+    left: int
+    shape: Shape
+
+    @classmethod
+    def from_array(cls, pixels: np.ndarray) -> Self:
+        return cls.from_crop(pixels, 0, 0, (pixels.shape[0], pixels.shape[1]))
+
+    @classmethod
+    def from_crop(cls, pixels: np.ndarray, top: int, left: int, shape: Shape) -> Self:
+        rows, columns = np.flatnonzero(pixels.any(axis=1)), np.flatnonzero(pixels.any(axis=0))
+        if not len(rows):
+            return cls(np.zeros((0, 0), bool), 0, 0, shape)
+        crop = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(bool, order="C")
+        return cls(crop, top + int(rows[0]), left + int(columns[0]), shape)
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.crop))
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.crop.shape[0]
+
+    @property
+    def right(self) -> int:
+        return self.left + self.crop.shape[1]
+
+    @property
+    def window(self) -> Window:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def to_array(self) -> np.ndarray:
+        pixels = np.zeros(self.shape, bool)
+        pixels[self.window] = self.crop
+        return pixels
+
+    def select(self, picture: np.ndarray) -> np.ndarray:
+        """The values of `picture` under the mask."""
+        return picture[self.window][self.crop]
+
+    def covers(self, row: int, column: int) -> bool:
+        inside = self.top <= row < self.bottom and self.left <= column < self.right
+        return inside and bool(self.crop[row - self.top, column - self.left])
+
+    def without(self, pixels: np.ndarray) -> "Mask":
+        """This mask less the true pixels of a full-size array."""
+        return Mask.from_crop(self.crop & ~pixels[self.window], self.top, self.left, self.shape)
+
+    def intersection(self, other: "Mask") -> int:
+        top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
+        left, right = max(self.left, other.left), min(self.right, other.right)
+        if top >= bottom or left >= right:
+            return 0
+        ours, theirs = (
+            m.crop[top - m.top : bottom - m.top, left - m.left : right - m.left]
+            for m in (self, other)
+        )
+        return int(np.count_nonzero(ours & theirs))
+
+
+def overlaps(first: Sequence[Mask], second: Sequence[Mask]) -> np.ndarray:
+    """Intersection over union of every pair, as (len(first), len(second))."""
+    shared = np.array([[a.intersection(b) for b in second] for a in first], float)
+    shared = shared.reshape(len(first), len(second))
+    union = np.add.outer([a.area for a in first], [b.area for b in second]) - shared
+    return shared / np.maximum(union, 1)
+
+
+def masks_from_labels(labels: np.ndarray) -> dict[int, Mask]:
+    """The mask of each positive number in an integer map."""
+    shape = (labels.shape[0], labels.shape[1])
+    return {
+        number: Mask(labels[window] == number, window[0].start, window[1].start, shape)
+        for number, window in enumerate(ndimage.find_objects(labels), 1)
+        if window is not None
+    }
+
+
+def paint(masks: Sequence[Mask], values: Sequence[int], shape: Shape) -> np.ndarray:
+    """An integer map that is 0 outside the masks. Later masks lie on top."""
+    labels = np.zeros(shape, np.int32)
+    for mask, value in zip(masks, values, strict=True):
+        labels[mask.window][mask.crop] = value
+    return labels

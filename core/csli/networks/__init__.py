@@ -1,0 +1,9 @@
+"""DINOv2 and SAM 2.1 on onnxruntime."""
+
+import os
+
+# Both libraries read these once, on import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# A plain download reports on the calling thread, so that it can be cancelled.
+os.environ.setdefault("HF_HUB_DISABLE_XET", "1")

@@ -1,0 +1,43 @@
+"""DINOv2-S: a description of every 14 px patch of a picture."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from csli.networks.runtime import normalised_pixels, open_session
+from csli.networks.weights import DINO, load_weights
+from csli.progress import Progress, silent
+
+PATCH = 14
+TOKEN_BUDGET = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    patches: np.ndarray
+    """(rows, columns, 4, 384): each patch in the last four layers."""
+    summary: np.ndarray
+    """(4, 384): the class token in those layers."""
+
+
+class Dino:
+    def __init__(self, weights: Path | None = None, progress: Progress = silent) -> None:
+        def assemble() -> bytes:
+            from csli.networks import dino_graph
+
+            return dino_graph.build(load_weights(DINO, weights, progress))
+
+        self._session = open_session("dinov2-small", assemble)
+
+    def describe(self, picture: np.ndarray, budget: int = TOKEN_BUDGET) -> Tokens:
+        """Describe an RGB picture, resized to about `budget` patches."""
+        rows, columns = token_grid(picture.shape[0], picture.shape[1], budget)
+        pixels = normalised_pixels(picture, rows * PATCH, columns * PATCH)
+        layers = self._session.run(None, {"pixels": pixels})[0].transpose(1, 0, 2)
+        return Tokens(layers[1:].reshape(rows, columns, *layers.shape[1:]), layers[0].copy())
+
+
+def token_grid(height: int, width: int, budget: int = TOKEN_BUDGET) -> tuple[int, int]:
+    rows = min(max(round((budget * height / width) ** 0.5), 2), budget // 2)
+    return rows, round(budget / rows)

@@ -1,0 +1,57 @@
+"""Sessions on graphs that are assembled once and cached, and the pixels that they take."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as failures
+from PIL import Image
+
+from csli.errors import CsliError
+from csli.files import atomic_write, cache_folder
+
+Session = onnxruntime.InferenceSession
+
+# Raise this when a graph changes, so that cached ones are assembled again.
+_GRAPH_VERSION = 1
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
+_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
+_UNUSABLE = (
+    failures.NoSuchFile,
+    failures.InvalidProtobuf,
+    failures.InvalidGraph,
+    failures.InvalidArgument,
+    failures.Fail,
+)
+
+
+def open_session(name: str, assemble: Callable[[], bytes]) -> Session:
+    """Open the cached graph `name`, assembling it first if it is absent or damaged."""
+    path = cache_folder() / "networks" / f"{name}-{_GRAPH_VERSION}.onnx"
+    with suppress(*_UNUSABLE):
+        return _start(str(path))
+    graph = assemble()
+    # Without a cache, the graph is only assembled again at the next start.
+    with suppress(OSError, CsliError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            file.write(graph)
+    return _start(graph)
+
+
+def _start(graph: str | bytes) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # Each session has its own threads, and idle ones that spin would slow the next network.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Patterns are planned for each input shape, and pictures come in many.
+    options.enable_mem_pattern = False
+    return Session(graph, options, providers=["CPUExecutionProvider"])
+
+
+def normalised_pixels(picture: np.ndarray, height: int, width: int) -> np.ndarray:
+    """An RGB picture resized and standardised, as (1, 3, height, width)."""
+    resized = Image.fromarray(picture).resize((width, height), Image.Resampling.BICUBIC)
+    planes = np.asarray(resized).transpose(2, 0, 1).astype(np.float32, order="C")
+    return ((planes - _MEAN) / _DEVIATION)[None]

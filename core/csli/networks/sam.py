@@ -1,0 +1,74 @@
+"""SAM 2.1 tiny: three candidate masks for each point or box."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from csli.networks.runtime import normalised_pixels, open_session
+from csli.networks.weights import SAM, load_weights
+from csli.progress import Progress, silent
+
+Embedding = Mapping[str, np.ndarray]
+
+_INCLUDE, _TOP_LEFT, _BOTTOM_RIGHT, _PADDING = 1, 2, 3, 4
+# Small batches stay in the processor's cache.
+_BATCH = 4
+
+
+class Candidates(NamedTuple):
+    logits: np.ndarray
+    """(prompts, 3, size / 4, size / 4), stretched over the picture; positive is inside."""
+    quality: np.ndarray
+    """(prompts, 3): SAM's own estimate of each mask's overlap."""
+
+
+class Sam:
+    """Prompts are in fractions of the picture's width and height."""
+
+    def __init__(
+        self, size: int = 512, weights: Path | None = None, progress: Progress = silent
+    ) -> None:
+        @cache
+        def checkpoint() -> dict[str, np.ndarray]:
+            return load_weights(SAM, weights, progress)
+
+        def assemble_encoder() -> bytes:
+            from csli.networks import sam_encoder_graph
+
+            return sam_encoder_graph.build(checkpoint(), size)
+
+        def assemble_decoder() -> bytes:
+            from csli.networks import sam_decoder_graph
+
+            return sam_decoder_graph.build(checkpoint(), size)
+
+        self.size = size
+        self._encoder = open_session(f"sam2.1-tiny-encoder-{size}", assemble_encoder)
+        self._decoder = open_session(f"sam2.1-tiny-decoder-{size}", assemble_decoder)
+
+    def embed(self, picture: np.ndarray) -> Embedding:
+        names = ["coarse", "middle", "fine"]
+        maps = self._encoder.run(names, {"pixels": normalised_pixels(picture, self.size, self.size)})
+        return dict(zip(names, maps, strict=True))
+
+    def from_points(self, embedding: Embedding, points: np.ndarray) -> Candidates:
+        """`points` is (prompts, 2): x, y."""
+        return self._decode(embedding, points.reshape(-1, 1, 2), [_INCLUDE])
+
+    def from_boxes(self, embedding: Embedding, boxes: np.ndarray) -> Candidates:
+        """`boxes` is (prompts, 4): left, top, right, bottom."""
+        return self._decode(embedding, boxes.reshape(-1, 2, 2), [_TOP_LEFT, _BOTTOM_RIGHT])
+
+    def _decode(self, embedding: Embedding, points: np.ndarray, kinds: list[int]) -> Candidates:
+        padded = np.pad(points, [(0, 0), (0, 1), (0, 0)]).astype(np.float32)
+        labels = np.tile(np.array([*kinds, _PADDING], np.int64), (len(points), 1))
+        logits = np.empty((len(points), 3, self.size // 4, self.size // 4), np.float32)
+        quality = np.empty((len(points), 3), np.float32)
+        for start in range(0, len(points), _BATCH):
+            batch = slice(start, start + _BATCH)
+            feed = {**embedding, "points": padded[batch], "labels": labels[batch]}
+            logits[batch], quality[batch] = self._decoder.run(None, feed)
+        return Candidates(logits, quality)

@@ -1,0 +1,121 @@
+"""SAM 2.1's prompt encoder and mask decoder as an ONNX graph."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from csli.networks.graph import Graph, Value
+
+_HEADS = 8
+_TRANSFORMER = "mask_decoder.transformer"
+_TORCH_EPSILON = 1e-5
+
+
+def build(weights: Mapping[str, np.ndarray], size: int) -> bytes:
+    """The encoder's maps and B prompts to `logits` (B, 3, size/4, size/4) and `quality` (B, 3).
+
+    A prompt is N `points` (x, y from 0 to 1), each with one of the `labels` 0 (exclude),
+    1 (include), 2 and 3 (a box's corners) or 4 (padding).
+    """
+    g = Graph(weights)
+    cells = size // 16
+    picture = g.input("coarse", [1, cells**2, 256])
+    middle = g.input("middle", [1, 4 * cells**2, 64])
+    fine = g.input("fine", [1, 16 * cells**2, 32])
+    prompts = _embed_prompts(
+        g, g.input("points", ["B", "N", 2]), g.input("labels", ["B", "N"], np.int64)
+    )
+    centres = (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T + 0.5) / cells
+    positions = _encode_positions(g, centres[None], "shared_image_embedding")
+    tokens, picture = _transform(g, prompts, picture, positions)
+
+    detail = g.gelu(g.norm(_upscale(g, picture, 1, middle), "mask_decoder.upscale_layer_norm"))
+    detail = g.gelu(_upscale(g, detail, 2, fine))
+    # Token 0 is objectness, 1 is quality, 2 is the single mask and 3 to 5 are the three masks.
+    filters = [
+        _mlp(g, g.op("Gather", tokens, [2 + n], axis=1), f"output_hypernetworks_mlps.{n}")
+        for n in (1, 2, 3)
+    ]
+    logits = g.op("MatMul", g.op("Concat", *filters, axis=1), g.transpose(detail, 0, 2, 1))
+    logits = g.transpose(g.reshape(logits, -1, cells, cells, 2, 2, 2, 2), 0, 1, 3, 5, 2, 4, 6)
+    quality = _mlp(g, g.op("Gather", tokens, np.array(1), axis=1), "iou_prediction_head")
+    return g.serialise(
+        logits=g.reshape(logits, -1, 3, 4 * cells, 4 * cells),
+        quality=g.op("Sigmoid", g.op("Slice", quality, [1], [4], [1])),
+    )
+
+
+def _encode_positions(g: Graph, points: Value, layer: str) -> str:
+    frequencies = 2 * np.pi * g.weights[f"{layer}.positional_embedding"]
+    angles = g.op("MatMul", g.op("Sub", g.op("Mul", points, 2.0), 1.0), frequencies)
+    return g.op("Concat", g.op("Sin", angles), g.op("Cos", angles), axis=-1)
+
+
+def _embed_prompts(g: Graph, points: str, labels: str) -> str:
+    kinds = [g.weights[f"prompt_encoder.{n}_embed.weight"] for n in ("point", "not_a_point")]
+    is_point = g.op("Gather", np.array([[1.0]] * 4 + [[0.0]]), labels)
+    placed = g.op("Mul", _encode_positions(g, points, "prompt_encoder.shared_embedding"), is_point)
+    placed = g.add(placed, g.op("Gather", np.concatenate(kinds), labels))
+    names = ("obj_score_token", "iou_token", "mask_tokens")
+    outputs = np.concatenate([g.weights[f"mask_decoder.{name}.weight"] for name in names])
+    batch = g.op("Concat", g.op("Shape", labels, end=1), [1, 1], axis=0)
+    return g.op("Concat", g.op("Expand", outputs[None], batch), placed, axis=1)
+
+
+def _transform(g: Graph, prompts: str, picture: str, positions: str) -> tuple[str, str]:
+    """The two-way transformer. Until its first update, one picture serves the whole batch."""
+    tokens = prompts
+    for layer in range(2):
+        name = f"{_TRANSFORMER}.layers.{layer}"
+        placed = g.add(tokens, prompts) if layer else tokens
+        attended = _attend(g, f"{name}.self_attn", placed, placed, tokens)
+        tokens = g.add(tokens, attended) if layer else attended
+        tokens = g.norm(tokens, f"{name}.layer_norm1", _TORCH_EPSILON)
+
+        keys = g.add(picture, positions)
+        attended = _attend(
+            g, f"{name}.cross_attn_token_to_image", g.add(tokens, prompts), keys, picture
+        )
+        tokens = g.norm(g.add(tokens, attended), f"{name}.layer_norm2", _TORCH_EPSILON)
+        hidden = g.op("Relu", g.linear(tokens, f"{name}.mlp.proj_in"))
+        tokens = g.add(tokens, g.linear(hidden, f"{name}.mlp.proj_out"))
+        tokens = g.norm(tokens, f"{name}.layer_norm3", _TORCH_EPSILON)
+
+        attended = _attend(
+            g, f"{name}.cross_attn_image_to_token", keys, g.add(tokens, prompts), tokens
+        )
+        picture = g.norm(g.add(picture, attended), f"{name}.layer_norm4", _TORCH_EPSILON)
+
+    name = f"{_TRANSFORMER}.final_attn_token_to_image"
+    attended = _attend(g, name, g.add(tokens, prompts), g.add(picture, positions), picture)
+    final_norm = f"{_TRANSFORMER}.layer_norm_final_attn"
+    return g.norm(g.add(tokens, attended), final_norm, _TORCH_EPSILON), picture
+
+
+def _attend(g: Graph, name: str, query: str, key: str, value: str) -> str:
+    """Attention from plain products, which broadcast over the batch as the fused kernel cannot."""
+    weight, bias = g.parameters(f"{name}.q_proj")
+    scale = (len(bias) // _HEADS) ** -0.5
+
+    def heads(x: str, *axes: int) -> str:
+        return g.transpose(g.reshape(x, 0, 0, _HEADS, -1), *axes)
+
+    queries = heads(g.affine(query, weight * scale, bias * scale), 0, 2, 1, 3)
+    keys = heads(g.linear(key, f"{name}.k_proj"), 0, 2, 1, 3)
+    values = heads(g.linear(value, f"{name}.v_proj"), 0, 2, 1, 3)
+    shares = g.op("Softmax", g.op("MatMul", queries, g.transpose(keys, 0, 1, 3, 2)))
+    attended = g.transpose(g.op("MatMul", shares, values), 0, 2, 1, 3)
+    return g.linear(g.reshape(attended, 0, 0, -1), f"{name}.o_proj")
+
+
+def _upscale(g: Graph, x: str, number: int, skip: str) -> str:
+    """A 2×2 transposed convolution as a product that gives each pixel's four children in turn."""
+    weight, bias = g.parameters(f"mask_decoder.upscale_conv{number}")
+    children = g.op("MatMul", x, weight.transpose(0, 2, 3, 1).reshape(len(weight), -1))
+    return g.add(g.reshape(children, 0, -1, len(bias)), g.add(skip, bias))
+
+
+def _mlp(g: Graph, x: str, name: str) -> str:
+    for layer in ("proj_in", "layers.0"):
+        x = g.op("Relu", g.linear(x, f"mask_decoder.{name}.{layer}"))
+    return g.linear(x, f"mask_decoder.{name}.proj_out")

@@ -1,0 +1,100 @@
+"""The publishers' checkpoints: fetched once, or read from a folder that the user names."""
+
+import hashlib
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from csli.errors import Cancelled, WeightsError
+from csli.progress import Progress
+
+_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    title: str
+    repository: str
+    revision: str
+    sha256: str
+
+    @property
+    def place(self) -> Path:
+        """Where the file lies within a folder of weights."""
+        return Path(self.repository.split("/")[1], _FILE)
+
+    @property
+    def url(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}"
+
+
+DINO = Checkpoint(
+    "DINOv2",
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+)
+SAM = Checkpoint(
+    "SAM 2.1",
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+)
+
+
+def load_weights(
+    checkpoint: Checkpoint, folder: Path | None, progress: Progress
+) -> dict[str, np.ndarray]:
+    """Read a checkpoint from `folder`, else from `CSLI_WEIGHTS`, else from Hugging Face."""
+    named = folder or os.environ.get("CSLI_WEIGHTS")
+    path = Path(named, checkpoint.place) if named else download(checkpoint, progress)
+    try:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise WeightsError(f"{path}: {error.strerror}. Save {checkpoint.url} there.") from error
+    if digest != checkpoint.sha256:
+        raise WeightsError(
+            f"{path}: damaged, or not the {checkpoint.title} weights. "
+            f"Replace it with {checkpoint.url}"
+        )
+    return load_file(path)
+
+
+def download(checkpoint: Checkpoint, progress: Progress) -> Path:
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    class Reporter(tqdm):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options, file=io.StringIO())
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            task = f"Downloading {checkpoint.title} ({self.total / 1e6:.0f} MB, once)"
+            progress(task, self.n / self.total)
+
+    progress(f"Fetching {checkpoint.title}", 0.0)
+    try:
+        path = hf_hub_download(
+            checkpoint.repository,
+            _FILE,
+            revision=checkpoint.revision,
+            token=False,
+            tqdm_class=Reporter,
+        )
+    except Cancelled:
+        raise
+    except Exception as error:  # The hub's HTTP client has no common base for its failures.
+        cause = error.strerror if isinstance(error, OSError) and error.errno else "no connection"
+        raise WeightsError(
+            f"{checkpoint.title} is needed once and could not be downloaded ({cause}). Connect to "
+            f"the internet and try again, or save {checkpoint.url} as FOLDER/"
+            f"{checkpoint.place.as_posix()} and start with --weights FOLDER."
+        ) from error
+    return Path(path)

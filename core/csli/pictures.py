@@ -1,0 +1,114 @@
+"""Finding pictures and reading them as upright 8-bit RGB."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from csli.errors import PictureError
+
+MAX_PIXELS = 200_000_000
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
+
+# Our own limit replaces Pillow's lower one.
+Image.MAX_IMAGE_PIXELS = None
+
+
+def find_pictures(path: Path) -> list[Path]:
+    """The file itself, or the pictures below a folder in natural order."""
+    if not path.is_dir():
+        return [path]
+    found = []
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        found += [
+            Path(folder, name)
+            for name in names
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".")
+        ]
+    if not found:
+        raise PictureError(f"{path}: holds no JPEG, PNG, TIFF, WebP or BMP pictures")
+    return sorted(found, key=_natural_order)
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    parts = re.split(r"(\d+)", path.as_posix().casefold())
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    """Open an image file within the size limit; any failure to read it names the file."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise PictureError(
+                    f"{path}: {image.width}×{image.height} is over the limit of "
+                    f"{MAX_PIXELS // 10**6} megapixels; reduce it or cut it up"
+                )
+            yield image
+    except UnidentifiedImageError as error:
+        raise PictureError(
+            f"{path}: not a picture that can be read; use JPEG, PNG, TIFF, WebP or BMP"
+        ) from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        cause = getattr(error, "strerror", None) or f"the picture is damaged ({error})"
+        raise PictureError(f"{path}: {cause}") from error
+
+
+def read_picture(path: Path | str) -> np.ndarray:
+    """Read a picture as (height, width, 3) uint8, turned as its EXIF data says."""
+    with open_image(Path(path)) as image:
+        # A camera's multi-frame JPEG is one picture with previews; other frames are content.
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        if frames > 1:
+            raise PictureError(f"{path}: holds {frames} frames; save each as a picture of its own")
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode in _DEEP_MODES:
+            return as_rgb(np.asarray(image))
+        if image.has_transparency_data:
+            return as_rgb(np.asarray(image.convert("RGBA")))
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def as_rgb(pixels: np.ndarray) -> np.ndarray:
+    """Grey, RGB or RGBA values of any depth as 8-bit RGB. Deep ones are scaled by their range."""
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
+        raise PictureError(f"an array of shape {pixels.shape} is not a grey, RGB or RGBA picture")
+    if pixels.dtype != np.uint8:
+        pixels = _stretch(pixels)
+    if pixels.shape[2] == 4:
+        layer = Image.fromarray(pixels)
+        white = Image.new("RGB", layer.size, "white")
+        white.paste(layer, mask=layer)
+        return np.asarray(white)
+    return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)
+
+
+def _stretch(pixels: np.ndarray) -> np.ndarray:
+    values = pixels.astype(np.float32)
+    finite = np.isfinite(values)
+    if not finite.any():
+        return np.zeros(pixels.shape, np.uint8)
+    low, high = values[finite].min(), values[finite].max()
+    values[~finite] = low
+    return ((values - low) * (255 / ((high - low) or 1))).round().astype(np.uint8)
+
+
+def reduced(picture: np.ndarray, longest_side: int) -> np.ndarray:
+    """The picture itself if it fits, or else a smaller copy."""
+    height, width = picture.shape[:2]
+    scale = longest_side / max(height, width)
+    if scale >= 1:
+        return picture
+    size = (max(round(width * scale), 1), max(round(height * scale), 1))
+    image = Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
+    return np.asarray(image)

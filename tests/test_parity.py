@@ -1,0 +1,60 @@
+"""The ONNX graphs against transformers. Opt in with `pytest -m parity`."""
+
+import numpy as np
+import pytest
+from skimage import data
+
+from csli.networks.dino import PATCH, Dino
+from csli.networks.runtime import normalised_pixels
+from csli.networks.sam import Sam
+from csli.networks.weights import DINO, SAM
+
+# The reference libraries' own deprecation warnings are not ours to fix.
+pytestmark = [pytest.mark.parity, pytest.mark.filterwarnings("default")]
+
+
+@pytest.mark.parametrize("picture", [data.chelsea(), data.astronaut()[:, :200]])
+def test_dino_matches_transformers(picture):
+    import torch
+    from transformers import Dinov2Model
+
+    tokens = Dino().describe(picture)
+    rows, columns = tokens.patches.shape[:2]
+    pixels = torch.from_numpy(normalised_pixels(picture, rows * PATCH, columns * PATCH))
+    reference = Dinov2Model.from_pretrained(DINO.repository, revision=DINO.revision)
+    with torch.no_grad():
+        states = reference(pixels, output_hidden_states=True).hidden_states[-4:]
+        expected = reference.layernorm(torch.cat(states)).numpy().transpose(1, 0, 2)
+    np.testing.assert_allclose(tokens.summary, expected[0], atol=2e-3)
+    np.testing.assert_allclose(tokens.patches.reshape(-1, 4, 384), expected[1:], atol=2e-3)
+
+
+@pytest.mark.parametrize("size", [512, 1024])
+def test_sam_matches_transformers(size):
+    import torch
+    from transformers import Sam2Config, Sam2Model
+
+    config = Sam2Config.from_pretrained(SAM.repository, revision=SAM.revision)
+    config.prompt_encoder_config.image_size = size
+    config.vision_config.backbone_feature_sizes = [[size // n] * 2 for n in (4, 8, 16)]
+    reference = Sam2Model.from_pretrained(SAM.repository, revision=SAM.revision, config=config)
+    picture = data.astronaut()
+    pixels = torch.from_numpy(normalised_pixels(picture, size, size))
+    random = np.random.default_rng(0)
+    points = random.random((5, 2))
+    boxes = np.hstack([points / 2, points / 2 + 0.4])
+
+    def in_pixels(fractions):
+        return torch.tensor(fractions[None] * size - 0.5, dtype=torch.float32)
+
+    sam = Sam(size)
+    embedding = sam.embed(picture)
+    with torch.no_grad():
+        by_points = reference(pixels, input_points=in_pixels(points[:, None]))
+        by_boxes = reference(pixels, input_boxes=in_pixels(boxes))
+    for ours, theirs in [
+        (sam.from_points(embedding, points), by_points),
+        (sam.from_boxes(embedding, boxes), by_boxes),
+    ]:
+        np.testing.assert_allclose(ours.logits, theirs.pred_masks[0], atol=2e-3)
+        np.testing.assert_allclose(ours.quality, theirs.iou_scores[0], atol=1e-4)
