@@ -19,14 +19,12 @@ def test_dino_matches_transformers(picture):
     from transformers import Dinov2Model
 
     tokens = Dino().describe(picture)
-    rows, columns = tokens.patches.shape[:2]
+    rows, columns = tokens.shape[:2]
     pixels = torch.from_numpy(normalised_pixels(picture, rows * PATCH, columns * PATCH))
     reference = Dinov2Model.from_pretrained(DINO.repository, revision=DINO.revision)
     with torch.no_grad():
-        states = reference(pixels, output_hidden_states=True).hidden_states[-4:]
-        expected = reference.layernorm(torch.cat(states)).numpy().transpose(1, 0, 2)
-    np.testing.assert_allclose(tokens.summary, expected[0], atol=2e-3)
-    np.testing.assert_allclose(tokens.patches.reshape(-1, 4, 384), expected[1:], atol=2e-3)
+        expected = reference(pixels).last_hidden_state[0, 1:]
+    np.testing.assert_allclose(tokens.reshape(-1, 384), expected, atol=2e-3)
 
 
 @pytest.mark.parametrize("size", [512, 1024])

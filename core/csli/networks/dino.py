@@ -1,6 +1,5 @@
 """DINOv2-S: a description of every 14 px patch of a picture."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,6 @@ PATCH = 14
 TOKEN_BUDGET = 1000
 
 
-@dataclass(frozen=True, eq=False)
-class Tokens:
-    patches: np.ndarray
-    """(rows, columns, 4, 384): each patch in the last four layers."""
-    summary: np.ndarray
-    """(4, 384): the class token in those layers."""
-
-
 class Dino:
     def __init__(self, weights: Path | None = None, progress: Progress = silent) -> None:
         def assemble() -> bytes:
@@ -30,12 +21,11 @@ class Dino:
 
         self._session = open_session("dinov2-small", assemble)
 
-    def describe(self, picture: np.ndarray, budget: int = TOKEN_BUDGET) -> Tokens:
-        """Describe an RGB picture, resized to about `budget` patches."""
+    def describe(self, picture: np.ndarray, budget: int = TOKEN_BUDGET) -> np.ndarray:
+        """The tokens (rows, columns, 384) of an RGB picture, resized to about `budget` patches."""
         rows, columns = token_grid(picture.shape[0], picture.shape[1], budget)
         pixels = normalised_pixels(picture, rows * PATCH, columns * PATCH)
-        layers = self._session.run(None, {"pixels": pixels})[0].transpose(1, 0, 2)
-        return Tokens(layers[1:].reshape(rows, columns, *layers.shape[1:]), layers[0].copy())
+        return self._session.run(None, {"pixels": pixels})[0][0, 1:].reshape(rows, columns, -1)
 
 
 def token_grid(height: int, width: int, budget: int = TOKEN_BUDGET) -> tuple[int, int]:

@@ -7,19 +7,15 @@ import numpy as np
 from csli.networks.graph import Graph
 
 _PATCH, _WIDTH, _HEADS, _LAYERS, _TRAINED_GRID = 14, 384, 6, 12, 37
-_KEPT_LAYERS = 4
 
 
 def build(weights: Mapping[str, np.ndarray]) -> bytes:
-    """`pixels` (1, 3, H, W) to `tokens` (4, 1 + patches, 384): the last four layers, normalised."""
+    """`pixels` (1, 3, H, W) to `tokens` (1, 1 + patches, 384), the class token first."""
     g = Graph(weights)
     x = _embed(g, g.input("pixels", [1, 3, "height", "width"]))
-    states = []
     for layer in range(_LAYERS):
         x = _block(g, x, f"encoder.layer.{layer}")
-        states.append(x)
-    kept = g.op("Concat", *states[-_KEPT_LAYERS:], axis=0)
-    return g.serialise(tokens=g.norm(kept, "layernorm"))
+    return g.serialise(tokens=g.norm(x, "layernorm"))
 
 
 def _embed(g: Graph, pixels: str) -> str:

@@ -1,0 +1,24 @@
+"""The chance that an inferred object is right."""
+
+import numpy as np
+from scipy.special import expit
+
+from csli.inference.block import Block, Cast
+
+
+def confidence_cues(
+    block: Block, cast: Cast, owners: np.ndarray, expected_overlaps: np.ndarray
+) -> np.ndarray:
+    """(objects, 4) for a labelling: the best supporting score, eq. 28, class fraction and size."""
+    segments = (owners[:, None] == np.arange(len(cast))).astype(float)
+    areas = np.maximum(block.sizes @ segments, 1)
+    same_cluster = block.pools[:, None] == cast.pools
+    support = (block.score[:, None] * same_cluster * block.overlaps(segments)).max(axis=0)
+    fraction = block.sizes @ (segments * block.fraction[:, cast.pools]) / areas
+    height, width = block.scene.evidence.shape
+    return np.column_stack([support, expected_overlaps, fraction, np.log(areas / (height * width))])
+
+
+def confidence(cues: np.ndarray, calibration: tuple[float, ...]) -> np.ndarray:
+    """Without a fitted calibration, the best supporting score stands in."""
+    return expit(cues @ calibration[:-1] + calibration[-1]) if calibration else cues[:, 0]

@@ -1,0 +1,148 @@
+"""Section 4.4: how many objects each cluster of a class's proposals holds."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csli.inference.block import Beliefs, Block, Cast
+from csli.inference.objective import ENERGY_NAMES
+from csli.inference.scene import Cluster, Scene
+from csli.inference.starts import Start, Starts
+
+_ITERATIONS = 4
+_SETTLED = 0.1
+# A crowd is searched from near its greedy count, not from one object upward.
+_CROWD = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """One cluster explained by a given number of objects."""
+
+    block: Block
+    cast: Cast
+    theta: np.ndarray
+    beliefs: Beliefs
+    posterior: float
+    """L of eq. 22, with the other terms of the likelihood."""
+    start: str
+
+    @property
+    def count(self) -> int:
+        return len(self.cast)
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.block.clusters[0]
+
+
+Search = Generator[Hypothesis, None, None]
+
+
+class CountSearch:
+    """Solves one cluster's hypotheses on demand, and yields each as it is found."""
+
+    def __init__(self, scene: Scene, cluster: Cluster) -> None:
+        self._scene = scene
+        self._block = Block(scene, [cluster])
+        self._starts = Starts(self._block)
+        self._fixed = scene.fixed_count(cluster.category) is not None
+        self._most = 1 if scene.evidence.categories[cluster.category].stuff else len(cluster.rows)
+        self.tested: dict[int, Hypothesis | None] = {}
+        """None where no start has that many distinct objects."""
+        self.count = 0
+
+    @property
+    def chosen(self) -> Hypothesis:
+        hypothesis = self.tested[self.count]
+        assert hypothesis is not None
+        return hypothesis
+
+    def run(self) -> Search:
+        """Add objects until the posterior falls, though never stop short of the greedy count."""
+        likely = min(self._starts.likely_count, self._most)
+        yield from self.test(0)
+        if not self._scene.settings.count_search:
+            yield from self.test(likely)
+            self.count = likely if self.tested[likely] else 0
+            return
+        count = likely - 1 if likely > _CROWD else 1
+        while count <= max(likely, self.count + 1):
+            yield from self._try(count)
+            count += 1
+        while self.count - 1 not in self.tested and self.count > 0:
+            yield from self._try(self.count - 1)
+
+    def _try(self, count: int) -> Search:
+        yield from self.test(count)
+        if self.gain(count) > 0:
+            self.count = count
+
+    def gain(self, count: int) -> float:
+        """How much a tested count would add to the chosen one's posterior."""
+        hypothesis = self.tested[count]
+        return hypothesis.posterior - self.chosen.posterior if hypothesis else -np.inf
+
+    def test(self, count: int) -> Search:
+        if count in self.tested:
+            return
+        options = [self._empty()] if count == 0 else []
+        if 0 < count <= self._most:
+            options = [self._solve(start) for start in self._starts_for(count)]
+        best = self.tested[count] = max(options, key=lambda h: h.posterior, default=None)
+        if best:
+            yield best
+
+    def _starts_for(self, count: int) -> list[Start]:
+        fewer = self.tested.get(count - 1)
+        if fewer is None:
+            return self._starts.for_count(count)
+        return self._starts.for_count(count, (fewer.cast.seeds.tolist(), fewer.beliefs))
+
+    def _empty(self) -> Hypothesis:
+        nobody, theta = np.zeros(0, int), np.zeros((len(self._block.sizes), 0))
+        zeros = np.zeros(len(self._block.rows))
+        beliefs = Beliefs(np.full(len(zeros), -1), zeros, zeros + 1, zeros)
+        return self._judge(Cast(nobody, nobody, theta, nobody > 0), theta, beliefs, "")
+
+    def _solve(self, start: Start) -> Hypothesis:
+        block, count = self._block, len(start.seeds)
+        cast = Cast(np.zeros(count, int), start.seeds, start.anchors, np.full(count, self._fixed))
+        theta = start.anchors
+        if start.true_positive is not None:
+            theta = block.m_step(theta, cast, start.true_positive > 0, start.true_positive)
+        beliefs = block.e_step(theta, cast)
+        for _ in range(_ITERATIONS):
+            before, previous = theta, beliefs
+            theta = block.m_step(
+                theta, cast, beliefs.assignment(count), beliefs.true_positive[:, None]
+            )
+            beliefs = block.e_step(theta, cast)
+            moved = block.sizes @ np.abs(theta - before) / (block.sizes @ before + 1)
+            if moved.max() < _SETTLED and (beliefs.owners == previous.owners).mean() > 0.9:
+                break
+        return self._judge(cast, theta, beliefs, start.name)
+
+    def _judge(self, cast: Cast, theta: np.ndarray, beliefs: Beliefs, start: str) -> Hypothesis:
+        block = self._block
+        energies = block.energies(theta, cast, beliefs)
+        # Eq. 22 holds the overlaps' full density, not the M-step's stand-in, and no regulariser.
+        for name in set(ENERGY_NAMES) - {"class fraction"}:
+            del energies[name]
+        posterior = block.weight @ block.mixture.log_density(beliefs.overlap)
+        posterior += len(cast) * np.log1p(-self._scene.settings.q) - sum(energies.values())
+        return Hypothesis(block, cast, theta, beliefs, float(posterior), start)
+
+
+def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:
+    """Move a class's total toward `wanted`, one object at a time, where it costs least."""
+    while (missing := wanted - sum(search.count for search in searches)) != 0:
+        change = 1 if missing > 0 else -1
+        able = [search for search in searches if search.count + change >= 0]
+        for search in able:
+            yield from search.test(search.count + change)
+        best = max(able, key=lambda search: search.gain(search.count + change))
+        if best.tested[best.count + change] is None:
+            return
+        best.count += change

@@ -1,0 +1,141 @@
+"""Joint EM over the objects, of any class, that compete for the same superpixels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csli.inference.block import Beliefs, Block, Cast
+from csli.inference.confidence import confidence, confidence_cues
+from csli.inference.counts import Hypothesis
+from csli.inference.labelling import label
+from csli.inference.solver import project_rows
+from csli.inference.steps import ObjectState, Support
+
+_NEGLIGIBLE = 0.05
+_SETTLED = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    superpixels: np.ndarray
+    cues: np.ndarray
+    confidence: float
+
+
+def object_states(
+    block: Block, cast: Cast, theta: np.ndarray, ids: np.ndarray
+) -> tuple[ObjectState, ...]:
+    seen, categories = block.scene.observations, block.scene.evidence.categories
+    return tuple(
+        ObjectState(
+            int(number),
+            categories[seen.category[seed]].name,
+            int(seen.proposal[seed]),
+            block.superpixels[column > 0],
+            column[column > 0],
+        )
+        for number, seed, column in zip(ids, block.rows[cast.seeds], theta.T, strict=True)
+    )
+
+
+def support_of(block: Block, beliefs: Beliefs, ids: np.ndarray) -> Support:
+    owners = np.append(ids, -1)[beliefs.owners]
+    return Support(block.rows, owners, beliefs.overlap, beliefs.exclusion, beliefs.true_positive)
+
+
+class Group:
+    """The state of joint EM in one block. Each method advances it by one step."""
+
+    def __init__(self, hypotheses: Sequence[Hypothesis], ids: Sequence[np.ndarray]) -> None:
+        block = Block(hypotheses[0].block.scene, [h.cluster for h in hypotheses])
+        counts = [h.count for h in hypotheses]
+        theta, anchors = np.zeros((2, len(block.sizes), sum(counts)))
+        seeds, owners, first_row, first_column = [], [], 0, 0
+        for hypothesis in hypotheses:
+            cells = np.searchsorted(block.superpixels, hypothesis.block.superpixels)
+            columns = slice(first_column, first_column + hypothesis.count)
+            theta[cells, columns], anchors[cells, columns] = hypothesis.theta, hypothesis.cast.anchors
+            seeds.append(hypothesis.cast.seeds + first_row)
+            owners.append(hypothesis.beliefs.owners + first_column)
+            first_row, first_column = first_row + len(hypothesis.block.rows), columns.stop
+        pools = np.repeat(np.arange(len(counts)), counts)
+        fixed = np.concatenate([h.cast.fixed for h in hypotheses])
+        self._block, self._cast = block, Cast(pools, np.concatenate(seeds), anchors, fixed)
+        self._ids, self._owners = np.concatenate(ids), np.concatenate(owners)
+        self.settled = False
+        self._set_theta(theta)
+
+    def _set_theta(self, theta: np.ndarray) -> None:
+        self._theta = theta
+        self.objects = object_states(self._block, self._cast, theta, self._ids)
+
+    def _set_beliefs(self, beliefs: Beliefs) -> None:
+        self._beliefs = beliefs
+        self.support = support_of(self._block, beliefs, self._ids)
+        self.energies = self._block.energies(self._theta, self._cast, beliefs)
+
+    def e_step(self) -> None:
+        self._set_beliefs(self._block.e_step(self._theta, self._cast, self._owners))
+
+    def m_step(self) -> None:
+        block, beliefs = self._block, self._beliefs
+        # Classes were counted apart, so at first their objects may claim a superpixel twice.
+        start = self._theta.copy()
+        project_rows(start)
+        assigned = beliefs.assignment(len(self._cast))
+        theta = block.m_step(start, self._cast, assigned, beliefs.true_positive[:, None])
+        moved = block.sizes @ np.abs(theta - self._theta) / (block.sizes @ self._theta + 1)
+        self.settled = bool(moved.max() < _SETTLED)
+        self._set_theta(theta)
+        overlap = block.overlaps(theta)[np.arange(len(self._owners)), self._owners]
+        self._set_beliefs(replace(beliefs, overlap=overlap * (self._owners >= 0)))
+
+    def prune_negligible(self) -> dict[int, str]:
+        """Drop objects with hardly any θ or any true positive (section 4.3)."""
+        assigned = self._beliefs.assignment(len(self._cast))
+        best_z = (assigned * self._beliefs.true_positive[:, None]).max(axis=0)
+        reasons = {}
+        for column in np.flatnonzero(~self._cast.fixed).tolist():
+            if self._theta[:, column].max() < _NEGLIGIBLE:
+                reasons[column] = f"its θ was under {_NEGLIGIBLE} everywhere"
+            elif best_z[column] < _NEGLIGIBLE:
+                reasons[column] = f"E(z) was under {_NEGLIGIBLE} for all its proposals"
+        return self._drop(reasons)
+
+    def prune_doubtful(self) -> dict[int, str]:
+        """Drop objects that are unlikely to be right. Of rivals, only the weakest goes at once."""
+        least = self._block.scene.settings.least_confidence
+        chances = np.array([item.confidence for item in self.labelling().values()])
+        reasons: dict[int, str] = {}
+        for column in np.argsort(chances).tolist():
+            contested = self._theta[:, column] @ self._theta[:, list(reasons)] > 0.25
+            if chances[column] < least and not self._cast.fixed[column] and not contested.any():
+                reasons[column] = f"its confidence, {chances[column]:.2f}, was under {least:g}"
+        return self._drop(reasons)
+
+    def _drop(self, reasons: Mapping[int, str]) -> dict[int, str]:
+        dropped = {int(self._ids[column]): reason for column, reason in reasons.items()}
+        if dropped:
+            kept = np.isin(self._ids, list(dropped), invert=True)
+            self._owners = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[self._owners]
+            self._cast, self._ids = self._cast.only(kept), self._ids[kept]
+            self._set_theta(np.ascontiguousarray(self._theta[:, kept]))
+            true_positive = self._beliefs.true_positive * (self._owners >= 0)
+            self._set_beliefs(replace(self._beliefs, owners=self._owners, true_positive=true_positive))
+            self.settled = not kept.any()
+        return dropped
+
+    def labelling(self) -> dict[int, Labelled]:
+        """Each object's optimal segment under the present θ; it may be empty."""
+        block, cast = self._block, self._cast
+        if not len(cast):
+            return {}
+        search = block.scene.settings.branch_and_bound
+        owners, overlaps = label(self._theta, block.sizes, cast.fixed, search)
+        cues = confidence_cues(block, cast, owners, overlaps)
+        chances = confidence(cues, block.scene.noise.calibration)
+        return {
+            number: Labelled(block.superpixels[owners == column], cues[column], chances[column])
+            for column, number in enumerate(self._ids.tolist())
+        }

@@ -1,0 +1,193 @@
+"""What stays fixed during a run: the partition, and the scores that θ has to explain."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from csli.dataset import category_index
+from csli.errors import CsliError
+from csli.evidence import Evidence, NoiseModel
+from csli.grids import resample
+from csli.inference.partition import Partition, identifiable_partition
+from csli.inference.settings import Constraints, Settings
+from csli.inference.terms import Term
+
+_NEAR_COPY = 0.8
+# A class that the user asks for keeps this many proposals for each object, however low they score.
+_KEPT_PER_OBJECT = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """The (proposal, class) pairs that take part, as parallel arrays."""
+
+    proposal: np.ndarray
+    category: np.ndarray
+    score: np.ndarray
+    alpha: np.ndarray
+    target: np.ndarray
+    """The overlap that a true positive is expected to have."""
+    weight: np.ndarray
+    members: np.ndarray
+    """(observations, superpixels)."""
+
+    def __len__(self) -> int:
+        return len(self.proposal)
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    """One class's observations that overlap each other. Clusters are counted apart."""
+
+    category: int
+    rows: np.ndarray
+    """Indices into the observations, best score first."""
+    superpixels: np.ndarray
+    fraction: np.ndarray
+    """The class map's mean over each of those superpixels."""
+    fraction_weight: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    evidence: Evidence
+    constraints: Constraints
+    settings: Settings
+    terms: tuple[Term, ...]
+    noise: NoiseModel
+    """The evidence's, with the settings' σ and λ."""
+    scores: np.ndarray
+    """The evidence's, with the constraints' changes."""
+    partition: Partition
+    observations: Observations
+
+    def fixed_count(self, category: int) -> int | None:
+        return self.constraints.counts.get(self.evidence.categories[category].name)
+
+    @cached_property
+    def clusters(self) -> tuple[Cluster, ...]:
+        seen, clusters = self.observations, []
+        for category in np.unique(seen.category).tolist():
+            rows = np.flatnonzero(seen.category == category)
+            rows = rows[np.argsort(-seen.score[rows], kind="stable")]
+            whole = self.evidence.categories[category].stuff
+            groups = [np.arange(len(rows))] if whole else linked_groups(seen.members[rows])
+            fractions = self._class_fractions(category)
+            clusters += [self._cluster(category, rows[group], fractions) for group in groups]
+        return tuple(clusters)
+
+    def _class_fractions(self, category: int) -> np.ndarray:
+        class_map = self.evidence.class_map
+        if class_map is None:
+            return np.zeros(len(self.partition.sizes))
+        return self.partition.mean(resample(class_map[1 + category], self.evidence.shape))
+
+    def _cluster(self, category: int, rows: np.ndarray, fractions: np.ndarray) -> Cluster:
+        members, sizes = self.observations.members[rows], self.partition.sizes
+        superpixels = np.flatnonzero(members.any(axis=0))
+        # Relative to the best proposal over it, so that large and small objects weigh the same.
+        scale = (members @ sizes)[members[:, superpixels].argmax(axis=0)]
+        strength = 0 if self.evidence.class_map is None else self.settings.class_fraction
+        weights = strength * sizes[superpixels] / scale
+        return Cluster(category, rows, superpixels, fractions[superpixels], weights)
+
+
+def build_scene(
+    evidence: Evidence, constraints: Constraints, settings: Settings, terms: tuple[Term, ...]
+) -> Scene:
+    scores = _constrained_scores(evidence, constraints)
+    proposal, category = np.nonzero(_taking_part(evidence, scores, constraints, settings))
+    used, rows = np.unique(proposal, return_inverse=True)
+    smallest = 0 if evidence.keep_outlines else settings.smallest_superpixel
+    masks = [evidence.proposals[index].mask for index in used]
+    partition = identifiable_partition(masks, evidence.shape, smallest)
+
+    noise = evidence.noise
+    noise = noise if settings.sigma is None else replace(noise, sigma=settings.sigma)
+    noise = noise if settings.rate is None else replace(noise, rate=settings.rate)
+    score = scores[proposal, category]
+    weight = np.ones(len(score))
+    # Any weights give the same answer without noise (section 7.1).
+    if not noise.is_exact and len(score):
+        weight = _proposal_weights(partition, settings)[rows]
+        weight = weight * score**2 if settings.score_weights else weight
+    observations = Observations(
+        proposal,
+        category,
+        score,
+        noise.true_positive_chance(score),
+        noise.expected_overlap(score) if settings.bias_correction else score,
+        weight,
+        partition.members[rows],
+    )
+    return Scene(evidence, constraints, settings, terms, noise, scores, partition, observations)
+
+
+def linked_groups(members: np.ndarray) -> list[np.ndarray]:
+    """The rows of a membership table, grouped by chains of shared superpixels."""
+    table = sparse.csr_array(members)
+    count, groups = connected_components(table @ table.T, directed=False)
+    return [np.flatnonzero(groups == group) for group in range(count)]
+
+
+def shared_areas(members: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The pixels that each pair of rows has in common; the diagonal holds their areas."""
+    table = members.astype(np.float32)
+    return (table * sizes.astype(np.float32)) @ table.T
+
+
+def pair_overlaps(shared: np.ndarray) -> np.ndarray:
+    areas = shared.diagonal()
+    return shared / (np.add.outer(areas, areas) - shared)
+
+
+def superpixel_weights(partition: Partition) -> np.ndarray:
+    """Eq. 26, scaled to a mean of 1."""
+    members, sizes = partition.members, partition.sizes
+    shares = members * (sizes / (members @ sizes)[:, None]) ** 2
+    totals = shares.sum(axis=0)
+    weights = shares[:, totals > 0] @ (1 / totals[totals > 0])
+    return weights / weights.mean()
+
+
+def _proposal_weights(partition: Partition, settings: Settings) -> np.ndarray:
+    weights = np.ones(len(partition.members))
+    if settings.superpixel_weights:
+        weights *= superpixel_weights(partition)
+    if settings.duplicate_weights:
+        copies = pair_overlaps(shared_areas(partition.members, partition.sizes)) > _NEAR_COPY
+        weights /= np.sqrt(copies.sum(axis=1))
+    return weights
+
+
+def _constrained_scores(evidence: Evidence, constraints: Constraints) -> np.ndarray:
+    for proposal in (*constraints.ignored, *(index for index, _ in constraints.scores)):
+        if not 0 <= proposal < len(evidence.proposals):
+            raise CsliError(f"there is no proposal {proposal}")
+    scores = evidence.scores.astype(float)
+    for (proposal, name), score in constraints.scores.items():
+        scores[proposal, category_index(evidence.categories, name)] = score
+    return scores
+
+
+def _taking_part(
+    evidence: Evidence, scores: np.ndarray, constraints: Constraints, settings: Settings
+) -> np.ndarray:
+    usable = np.array([proposal.mask.area > 0 for proposal in evidence.proposals], bool)
+    usable[list(constraints.ignored)] = False
+    scores = scores * usable[:, None]
+    chosen = scores >= settings.least_score
+    if evidence.noise.is_exact:
+        # An exact low score says as much as a high one: that the object is not there.
+        chosen = usable[:, None] & chosen.any(axis=0)
+    for name, count in constraints.counts.items():
+        column = category_index(evidence.categories, name)
+        if evidence.categories[column].stuff and count > 1:
+            raise CsliError(f"{name} is stuff, so its count can only be 0 or 1")
+        best = np.argsort(-scores[:, column], kind="stable")[: _KEPT_PER_OBJECT * count]
+        chosen[best, column] |= scores[best, column] > 0
+        chosen[:, column] &= count > 0
+    return chosen

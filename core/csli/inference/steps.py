@@ -1,0 +1,81 @@
+"""What inference yields. Steps are immutable, and share whatever did not change between them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from csli.dataset import Object
+from csli.inference.scene import Scene
+
+Kind = Literal["count", "E", "M", "prune", "label"]
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectState:
+    id: int
+    """Unique in a run. The objects of a chosen count hypothesis keep theirs to the end."""
+    category: str
+    seed: int
+    """The id of the proposal that it started from."""
+    superpixels: np.ndarray
+    theta: np.ndarray
+    """Its share of each of those superpixels; elsewhere the share is 0."""
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """What the latest E-step made of some of the scene's observations, as parallel arrays."""
+
+    rows: np.ndarray
+    """Indices into the scene's observations."""
+    owners: np.ndarray
+    """The id of the object that each is assigned to, or −1."""
+    overlap: np.ndarray
+    exclusion: np.ndarray
+    true_positive: np.ndarray
+
+
+@dataclass(frozen=True)
+class CountTest:
+    category: str
+    cluster: int
+    """An index into the scene's clusters."""
+    count: int
+    posterior: float
+    start: str
+    """The start that did best."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    kind: Kind
+    scene: Scene
+    objects: tuple[ObjectState, ...]
+    """In a count step, the objects of that hypothesis alone."""
+    support: tuple[Support, ...] = ()
+    iteration: int = 0
+    energies: Mapping[str, float] = field(default_factory=dict)
+    """The terms of the M-step's objective."""
+    test: CountTest | None = None
+    pruned: Mapping[int, str] = field(default_factory=dict)
+    """Why each object that this step dropped had to go, by id."""
+    labelled: Mapping[int, Object] = field(default_factory=dict)
+    """The label step's result by id, at the evidence's size."""
+    cues: Mapping[int, np.ndarray] = field(default_factory=dict)
+    """What each of those objects' confidence was computed from."""
+    ending: str = ""
+    """Why the run ended, in the label step."""
+
+    def theta(self, state: ObjectState) -> np.ndarray:
+        """An object's θ in every superpixel. Index it with the partition's labels for a map."""
+        values = np.zeros(len(self.scene.partition.sizes))
+        values[state.superpixels] = state.theta
+        return values
+
+    def shortfall(self) -> dict[str, int]:
+        """In the label step: the number found, for each fixed count that could not be met."""
+        names = [item.category for item in self.labelled.values()]
+        counts = self.scene.constraints.counts
+        return {name: names.count(name) for name in counts if names.count(name) < counts[name]}
