@@ -1,0 +1,43 @@
+"""Find named objects in pictures by Composite Statistical Inference. See docs/python.md."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that the window can show a picture before the engine is imported.
+_HOMES = {
+    "Analysis": "analysis",
+    "Annotation": "dataset",
+    "Category": "dataset",
+    "Constraints": "inference.settings",
+    "CsliError": "errors",
+    "Dataset": "dataset",
+    "Evidence": "evidence",
+    "ImportedProposals": "proposals.imported",
+    "Mask": "masks",
+    "Model": "learning.model",
+    "NoiseModel": "evidence",
+    "Object": "dataset",
+    "Pipeline": "pipeline",
+    "Proposal": "evidence",
+    "Run": "debugging.run",
+    "Settings": "inference.settings",
+    "evaluate": "evaluation",
+    "explain_object": "debugging.explain",
+    "explain_spot": "debugging.explain",
+    "infer": "inference.run",
+    "read_dataset": "formats",
+    "read_picture": "pictures",
+    "segment_files": "batch",
+    "train": "training",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'csli' has no attribute {name!r}")
+    return getattr(import_module(f"csli.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

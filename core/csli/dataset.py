@@ -49,6 +49,12 @@ class Annotation:
     def ignored(self) -> np.ndarray:
         return self.ignore.to_array() if self.ignore else np.zeros(self.shape, bool)
 
+    def resized(self, shape: Shape) -> "Annotation":
+        if shape == self.shape:
+            return self
+        objects = tuple(replace(item, mask=item.mask.resized(shape)) for item in self.objects)
+        return Annotation(shape, objects, self.ignore and self.ignore.resized(shape))
+
     def class_labels(self, categories: Sequence[Category]) -> np.ndarray:
         """0 for background, 1 + the class's place in `categories`, and −1 where ignored."""
         numbers = {category.name: number for number, category in enumerate(categories, 1)}
@@ -67,13 +73,18 @@ class Sample:
     """Read on demand, so that a data set's memory does not grow with its masks."""
 
     def load(self) -> tuple[np.ndarray, Annotation]:
-        picture, annotation = read_picture(self.path), self.annotation()
+        picture = read_picture(self.path)
+        return picture, self.annotation_of(picture)
+
+    def annotation_of(self, picture: np.ndarray) -> Annotation:
+        """The annotation, checked against the picture that was read from `path`."""
+        annotation = self.annotation()
         if picture.shape[:2] != annotation.shape:
             raise DatasetError(
                 f"{self.path}: the picture is {picture.shape[1]}×{picture.shape[0]} "
                 f"but its masks are {annotation.shape[1]}×{annotation.shape[0]}"
             )
-        return picture, annotation
+        return annotation
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +94,9 @@ class Dataset:
 
     def __post_init__(self) -> None:
         if len(self.categories) > MAX_CLASSES:
-            raise DatasetError(f"{len(self.categories)} classes are over the limit of {MAX_CLASSES}")
+            raise DatasetError(
+                f"{len(self.categories)} classes are over the limit of {MAX_CLASSES}"
+            )
 
     @property
     def splits(self) -> list[str]:

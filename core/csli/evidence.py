@@ -1,11 +1,14 @@
 """Everything that inference knows about a picture. It can come from any source."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
 from csli.dataset import Category
+from csli.errors import CsliError
+from csli.files import read_json, write_json
 from csli.masks import Mask, Shape
 
 
@@ -25,6 +28,25 @@ class NoiseModel:
     calibration: tuple[float, ...] = ()
     """Logistic weights from an object's cues to its chance of being right, the intercept last."""
 
+    def __post_init__(self) -> None:
+        chances = np.array([self.knots, self.alpha, self.g], float)
+        if not ((chances >= 0) & (chances <= 1)).all() or (np.diff(self.knots) <= 0).any():
+            raise ValueError("knots, α and g must lie from 0 to 1, and the knots must rise")
+        if not (self.sigma > 0 and self.rate >= 0 and len(self.calibration) in (0, 5)):
+            raise ValueError("σ must be positive, λ not negative, and a calibration five numbers")
+
+    def save(self, path: Path | str) -> None:
+        write_json(Path(path), asdict(self), indent=2)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        try:
+            return cls.from_json(read_json(Path(path)))
+        except (ValueError, TypeError, AttributeError) as error:
+            raise CsliError(
+                f"{path}: is not a noise model; make one with csli fit-noise"
+            ) from error
+
     def true_positive_chance(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(scores, self.knots, self.alpha)
 
@@ -37,9 +59,22 @@ class NoiseModel:
         return min(self.alpha) == 1
 
     @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        parts: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in values.items()
+        }
+        return cls(**parts)
+
+    @classmethod
     def exact(cls) -> Self:
         """For scores that are the true overlaps (section 7.1)."""
-        return cls(knots=(0.0, 1.0), alpha=(1.0, 1.0), g=(0.0, 1.0), sigma=0.01, rate=0.0)
+        # An object is as sure as its θ is sharp, however poor its proposals are.
+        return cls((0.0, 1.0), (1.0, 1.0), (0.0, 1.0), 0.01, 0.0, (0.0, 10.0, 0.0, 0.0, -5.0))
+
+    @classmethod
+    def of_confidences(cls) -> Self:
+        """For a detector's scores: the chance that a mask is right, and then it is right whole."""
+        return cls((0.0, 1.0), (0.001, 0.999), (1.0, 1.0), 0.15, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,3 +97,11 @@ class Evidence:
     """(1 + classes, rows, columns) probabilities stretched over the picture, background first."""
     keep_outlines: bool = False
     """Whether the proposals' outlines are final, so that no small superpixel may be merged."""
+
+    def __post_init__(self) -> None:
+        if self.scores.shape != (len(self.proposals), len(self.categories)):
+            raise CsliError("scores need a row for each proposal and a column for each class")
+        if not ((self.scores >= 0) & (self.scores <= 1)).all():
+            raise CsliError("scores must lie from 0 to 1")
+        if any(proposal.mask.shape != self.shape for proposal in self.proposals):
+            raise CsliError("every proposal's mask must have the evidence's shape")

@@ -1,23 +1,32 @@
 """Where the cache lives, and writing that never leaves half a file."""
 
+import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import platformdirs
 
 from csli.errors import CsliError
+
+MAX_TEXT_BYTES = 2 << 30
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("CSLI_CACHE") or platformdirs.user_cache_dir("csli", False))
 
 
-def require_writable(path: Path) -> None:
-    """Fail before the work starts if its result could not be saved at `path`."""
+def require_writable(path: Path, inputs: Sequence[Path | None] = ()) -> None:
+    """Fail before the work starts if its result cannot, or should not, be saved at `path`."""
+    # `--out *.jpg` is an easy slip, and would overwrite the first picture.
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        raise CsliError(f"{path}: is a picture's name; choose another for the output")
+    if any(source and source.resolve() == path.resolve() for source in inputs):
+        raise CsliError(f"{path}: is also an input; choose another name for the output")
     if path.is_dir():
         raise CsliError(f"{path}: is a folder; name a file to write")
     if not path.parent.is_dir():
@@ -42,8 +51,23 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise CsliError(f"{path}: is not valid JSON ({error.msg} at {where})") from error
+
+
+def write_json(path: Path, document: Any, indent: int | None = None) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(document, indent=indent).encode() + b"\n")
+
+
 def read_text(path: Path) -> str:
     try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise CsliError(f"{path}: is over the limit of 2 GiB for one annotation file")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise CsliError(f"{path}: is not UTF-8 text; save it as UTF-8") from error

@@ -67,6 +67,12 @@ class Mask:
         """This mask less the true pixels of a full-size array."""
         return Mask.from_crop(self.crop & ~pixels[self.window], self.top, self.left, self.shape)
 
+    def resized(self, shape: Shape) -> "Mask":
+        """The mask in a picture of another size, by nearest neighbour."""
+        rows, top = nearest_indices(shape[0], self.shape[0], self.top, self.crop.shape[0])
+        columns, left = nearest_indices(shape[1], self.shape[1], self.left, self.crop.shape[1])
+        return Mask.from_crop(self.crop[rows][:, columns], top, left, shape)
+
     def intersection(self, other: "Mask") -> int:
         top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
         left, right = max(self.left, other.left), min(self.right, other.right)
@@ -77,6 +83,13 @@ class Mask:
             for m in (self, other)
         )
         return int(np.count_nonzero(ours & theirs))
+
+
+def nearest_indices(target: int, source: int, start: int, length: int) -> tuple[np.ndarray, int]:
+    """When an axis is resized: the indices that fall in a span of the source, and where they begin."""
+    nearest = (2 * np.arange(target) + 1) * source // (2 * target)
+    first, last = np.searchsorted(nearest, [start, start + length])
+    return nearest[first:last] - start, int(first)
 
 
 def overlaps(first: Sequence[Mask], second: Sequence[Mask]) -> np.ndarray:

@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from csli.errors import PictureError
+from csli.files import PICTURE_SUFFIXES
 
 MAX_PIXELS = 200_000_000
-SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
 
@@ -30,7 +30,7 @@ def find_pictures(path: Path) -> list[Path]:
         found += [
             Path(folder, name)
             for name in names
-            if name.lower().endswith(SUFFIXES) and not name.startswith(".")
+            if name.lower().endswith(PICTURE_SUFFIXES) and not name.startswith(".")
         ]
     if not found:
         raise PictureError(f"{path}: holds no JPEG, PNG, TIFF, WebP or BMP pictures")

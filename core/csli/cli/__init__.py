@@ -1,0 +1,28 @@
+"""The `csli` command. Each subcommand is a thin call into the Python API."""
+
+import sys
+
+import typer
+
+from csli.cli.console import say
+from csli.cli.evaluate import evaluate
+from csli.cli.learn import fit_noise, train
+from csli.cli.segment import segment
+from csli.errors import CsliError
+
+app = typer.Typer(
+    help="Find named objects in pictures.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for command in (segment, train, evaluate, fit_noise):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="csli")
+    except CsliError as error:
+        say(f"csli: {error}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""What is measured on patches and pooled on segments."""

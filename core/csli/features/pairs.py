@@ -79,7 +79,9 @@ def _appearance(candidates: Candidates, rings: np.ndarray, tokens: np.ndarray) -
     return {"coherence": coherence, "like its ring": likeness}
 
 
-def _placement(candidates: Candidates, rings: np.ndarray, found: ClassRegions, plane: int) -> Columns:
+def _placement(
+    candidates: Candidates, rings: np.ndarray, found: ClassRegions, plane: int
+) -> Columns:
     cells, areas = candidates.cells, candidates.areas
     probability = found.planes[plane].ravel()
     rivals = np.delete(found.planes, plane, axis=0).reshape(-1, GRID * GRID)

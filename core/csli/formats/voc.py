@@ -123,7 +123,9 @@ def _read_classes(path: Path, label_map: _LabelMap) -> np.ndarray:
     return np.array([meanings[v] for v in present.tolist()])[np.searchsorted(present, values)]
 
 
-def _read_annotation(class_path: Path, object_path: Path | None, label_map: _LabelMap) -> Annotation:
+def _read_annotation(
+    class_path: Path, object_path: Path | None, label_map: _LabelMap
+) -> Annotation:
     classes = _read_classes(class_path, label_map)
     numbers = _read_values(object_path)[0] if object_path else np.zeros_like(classes)
     if numbers.shape != classes.shape:
@@ -134,7 +136,9 @@ def _read_annotation(class_path: Path, object_path: Path | None, label_map: _Lab
             masks = _split_class(classes == index, numbers)
             objects += [Object(label_map.names[index], mask) for mask in masks]
     if len(objects) > MAX_OBJECTS:
-        raise DatasetError(f"{class_path}: {len(objects)} objects are over the limit of {MAX_OBJECTS}")
+        raise DatasetError(
+            f"{class_path}: {len(objects)} objects are over the limit of {MAX_OBJECTS}"
+        )
     shape = (classes.shape[0], classes.shape[1])
     return Annotation(shape, tuple(objects), Mask.from_array(classes < 0))
 

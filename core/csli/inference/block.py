@@ -17,6 +17,8 @@ _ITERATIONS = 150
 _TOLERANCE = 2e-3
 _RELAXED_SHARE = 0.1
 _DETECTIONS = 7
+# Growing past the seed must be cheap, or a missed part is better explained as one more object.
+_OUTSIDE_SEED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,11 +135,14 @@ class Block:
             self._fraction_weight,
             settings.regulariser / self._object_areas(cast, assigned),
             cast.anchors if settings.shrink_to_seed else np.zeros_like(cast.anchors),
+            _OUTSIDE_SEED if settings.shrink_to_seed else 1.0,
         )
 
     def energies(self, theta: np.ndarray, cast: Cast, beliefs: Beliefs) -> dict[str, float]:
         """Each term of the M-step's objective."""
-        objective = self.objective(cast, beliefs.assignment(len(cast)), beliefs.true_positive[:, None])
+        objective = self.objective(
+            cast, beliefs.assignment(len(cast)), beliefs.true_positive[:, None]
+        )
         values = dict(zip(ENERGY_NAMES, energies(objective, theta)[0], strict=True))
         for term in self.scene.terms:
             values[term.name] = float(term.energy(theta, self._layout(cast))[0])

@@ -9,6 +9,7 @@ from csli.inference.block import Beliefs, Block, Cast
 from csli.inference.confidence import confidence, confidence_cues
 from csli.inference.counts import Hypothesis
 from csli.inference.labelling import label
+from csli.inference.scene import pair_overlaps, shared_areas
 from csli.inference.solver import project_rows
 from csli.inference.steps import ObjectState, Support
 
@@ -44,6 +45,14 @@ def support_of(block: Block, beliefs: Beliefs, ids: np.ndarray) -> Support:
     return Support(block.rows, owners, beliefs.overlap, beliefs.exclusion, beliefs.true_positive)
 
 
+def _settle_rival_seeds(block: Block, cast: Cast) -> Cast:
+    """Where two classes start from much the same seed, only the better is held to it."""
+    rivals = pair_overlaps(shared_areas(cast.anchors.T, block.sizes)) > 0.5
+    merit = block.score[cast.seeds] + cast.fixed
+    beaten = rivals & (merit[:, None] > merit) & ~cast.fixed
+    return replace(cast, anchors=cast.anchors * (cast.anchors @ beaten == 0))
+
+
 class Group:
     """The state of joint EM in one block. Each method advances it by one step."""
 
@@ -55,13 +64,17 @@ class Group:
         for hypothesis in hypotheses:
             cells = np.searchsorted(block.superpixels, hypothesis.block.superpixels)
             columns = slice(first_column, first_column + hypothesis.count)
-            theta[cells, columns], anchors[cells, columns] = hypothesis.theta, hypothesis.cast.anchors
+            theta[cells, columns], anchors[cells, columns] = (
+                hypothesis.theta,
+                hypothesis.cast.anchors,
+            )
             seeds.append(hypothesis.cast.seeds + first_row)
             owners.append(hypothesis.beliefs.owners + first_column)
             first_row, first_column = first_row + len(hypothesis.block.rows), columns.stop
         pools = np.repeat(np.arange(len(counts)), counts)
         fixed = np.concatenate([h.cast.fixed for h in hypotheses])
-        self._block, self._cast = block, Cast(pools, np.concatenate(seeds), anchors, fixed)
+        self._block = block
+        self._cast = _settle_rival_seeds(block, Cast(pools, np.concatenate(seeds), anchors, fixed))
         self._ids, self._owners = np.concatenate(ids), np.concatenate(owners)
         self.settled = False
         self._set_theta(theta)
@@ -122,7 +135,9 @@ class Group:
             self._cast, self._ids = self._cast.only(kept), self._ids[kept]
             self._set_theta(np.ascontiguousarray(self._theta[:, kept]))
             true_positive = self._beliefs.true_positive * (self._owners >= 0)
-            self._set_beliefs(replace(self._beliefs, owners=self._owners, true_positive=true_positive))
+            self._set_beliefs(
+                replace(self._beliefs, owners=self._owners, true_positive=true_positive)
+            )
             self.settled = not kept.any()
         return dropped
 

@@ -37,9 +37,10 @@ class Objective(NamedTuple):
     pool: np.ndarray
     fraction: np.ndarray
     fraction_weight: np.ndarray
-    # The regulariser: each object's λ₂ and the θ that it is pulled to.
+    # The regulariser: each object's λ₂, the θ that it is pulled to, and a factor where that is 0.
     shrinkage: np.ndarray
     anchor: np.ndarray
+    outside: float
 
 
 def segments_of(members: np.ndarray, sizes: np.ndarray) -> Segments:
@@ -146,6 +147,7 @@ def _regulariser(objective: Objective, theta: np.ndarray, gradient: np.ndarray) 
     for cell in range(theta.shape[0]):
         for column in range(theta.shape[1]):
             weight = objective.shrinkage[column] * objective.segments.sizes[cell]
+            weight *= 1.0 if objective.anchor[cell, column] else objective.outside
             offset = theta[cell, column] - objective.anchor[cell, column]
             energy += weight * offset**2
             gradient[cell, column] += 2 * weight * offset

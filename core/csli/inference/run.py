@@ -16,6 +16,7 @@ from csli.inference.scene import Scene, build_scene, linked_groups
 from csli.inference.settings import Constraints, Settings
 from csli.inference.steps import CountTest, Kind, Step
 from csli.inference.terms import Term
+from csli.wording import counted
 
 
 def infer(
@@ -25,7 +26,9 @@ def infer(
     terms: Sequence[Term] = (),
 ) -> Iterator[Step]:
     """Yield the count hypotheses, the E, M and prune steps of joint EM, and last the labelling."""
-    scene = build_scene(evidence, constraints or Constraints(), settings or Settings(), tuple(terms))
+    scene = build_scene(
+        evidence, constraints or Constraints(), settings or Settings(), tuple(terms)
+    )
     if scene.settings.method != "csi":
         yield greedy_step(scene)
         return
@@ -94,10 +97,10 @@ def _joint_em(scene: Scene, groups: list[Group]) -> Generator[Step, None, tuple[
         if pruned:
             yield _step("prune", scene, groups, iteration, pruned=pruned)
         if all(group.settled for group in groups):
-            return iteration, f"θ stopped changing after {iteration} iteration{'s' * (iteration > 1)}."
+            return iteration, f"θ stopped changing after {counted(iteration, 'iteration')}."
     if not settings.em:
         return limit, "EM is switched off, so the run stopped after one iteration."
-    return limit, f"The limit of {limit} iterations was reached before θ settled."
+    return limit, f"The limit of {counted(limit, 'iteration')} was reached before θ settled."
 
 
 def _label(scene: Scene, groups: list[Group], iteration: int, ending: str) -> Step:

@@ -109,17 +109,18 @@ def build_scene(
     noise = noise if settings.sigma is None else replace(noise, sigma=settings.sigma)
     noise = noise if settings.rate is None else replace(noise, rate=settings.rate)
     score = scores[proposal, category]
+    target = noise.expected_overlap(score) if settings.bias_correction else score
     weight = np.ones(len(score))
     # Any weights give the same answer without noise (section 7.1).
     if not noise.is_exact and len(score):
         weight = _proposal_weights(partition, settings)[rows]
-        weight = weight * score**2 if settings.score_weights else weight
+        weight = weight * target**2 if settings.score_weights else weight
     observations = Observations(
         proposal,
         category,
         score,
         noise.true_positive_chance(score),
-        noise.expected_overlap(score) if settings.bias_correction else score,
+        target,
         weight,
         partition.members[rows],
     )
@@ -181,8 +182,8 @@ def _taking_part(
     scores = scores * usable[:, None]
     chosen = scores >= settings.least_score
     if evidence.noise.is_exact:
-        # An exact low score says as much as a high one: that the object is not there.
-        chosen = usable[:, None] & chosen.any(axis=0)
+        # An exact low score says as much as a high one: where the object is not.
+        chosen = (scores > 0) & chosen.any(axis=0)
     for name, count in constraints.counts.items():
         column = category_index(evidence.categories, name)
         if evidence.categories[column].stuff and count > 1:

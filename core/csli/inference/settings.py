@@ -1,6 +1,5 @@
 """Every constant and switch of inference, and what the user has said about a picture."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any, Self
 
 from csli.dataset import MAX_OBJECTS
 from csli.errors import CsliError
-from csli.files import atomic_write, read_text
+from csli.files import read_json, write_json
 
 METHODS = ("csi", "nms", "sequential")
 
@@ -43,15 +42,17 @@ class Settings:
         None, "λ", "Rate of a false positive's overlap. Unset: the fitted one.", (0, 200)
     )
     beta: float = _paper(1.0, "β", "Strength of mutual exclusion (eq. 14).", (0, 100))
-    q: float = _paper(0.5, "q", "Geometric prior on counts; higher means fewer objects.", (0, 0.999))
+    q: float = _paper(
+        0.5, "q", "Geometric prior on counts; higher means fewer objects.", (0, 0.999)
+    )
     regulariser: float = _paper(
-        15.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
+        25.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
     )
     least_score: float = _paper(
         0.1, "Least score", "Proposals scored below this for a class take no part.", (0.001, 1)
     )
     smallest_superpixel: int = _paper(
-        20, "Smallest superpixel", "Smaller ones, in pixels, join their neighbours.", (0, 10_000)
+        5, "Smallest superpixel", "Smaller ones, in pixels, join their neighbours.", (0, 10_000)
     )
     max_iterations: int = _paper(20, "Most iterations", "The limit on joint EM.", (1, 200))
 
@@ -80,7 +81,7 @@ class Settings:
     seed_start: bool = _ours(True, "Seed start", "Also start each count from the best proposals.")
     shrink_to_seed: bool = _ours(True, "Shrink to seed", "Pull θ to its seed proposal, not to 0.")
     bias_correction: bool = _ours(True, "Use g", "Expect the overlap g(V̂), not V̂ itself.")
-    score_weights: bool = _ours(True, "Weight by score", "Weight a proposal by V̂².")
+    score_weights: bool = _ours(True, "Weight by score", "Weight a proposal by g(V̂)².")
     duplicate_weights: bool = _ours(
         True, "Discount duplicates", "Divide a weight by the root of the number of near copies."
     )
@@ -88,7 +89,7 @@ class Settings:
         15.0, "Class fraction", "Weight of the class map's term; 0 leaves it out.", (0, 1000)
     )
     least_confidence: float = _ours(
-        0.2, "Least confidence", "Objects less likely to be right are pruned at the end.", (0, 1)
+        0.25, "Least confidence", "Objects less likely to be right are pruned at the end.", (0, 1)
     )
     seed_score: float = _ours(
         0.4, "Seed score", "The least score of a greedy seed, and of a baseline's object.", (0, 1)
@@ -110,21 +111,19 @@ class Settings:
                 )
 
     def save(self, path: Path | str) -> None:
-        with atomic_write(Path(path)) as file:
-            file.write(json.dumps(asdict(self), indent=2).encode() + b"\n")
+        write_json(Path(path), asdict(self), indent=2)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
         """Settings that the file leaves out keep their defaults."""
-        text = read_text(Path(path))
+        values = read_json(Path(path))
         try:
-            values = json.loads(text)
             if not isinstance(values, dict):
                 raise CsliError("expected a JSON object of settings")
             if unknown := values.keys() - ABOUT.keys():
                 raise CsliError(f"there is no setting {min(unknown)!r}")
             return cls(**values)
-        except (ValueError, CsliError) as error:
+        except CsliError as error:
             raise CsliError(f"{path}: {error}") from error
 
 

@@ -35,7 +35,9 @@ class Starts:
     @property
     def likely_count(self) -> int:
         """The number of objects that greedy selection would keep."""
-        return int((self._block.score[self._sequences[0]] >= self._block.scene.settings.seed_score).sum())
+        return int(
+            (self._block.score[self._sequences[0]] >= self._block.scene.settings.seed_score).sum()
+        )
 
     def for_count(self, count: int, fewer: tuple[list[int], Beliefs] | None = None) -> list[Start]:
         """The distinct starts. `fewer` has the seeds and beliefs of one object fewer, if known."""

@@ -74,8 +74,11 @@ class Step:
         values[state.superpixels] = state.theta
         return values
 
-    def shortfall(self) -> dict[str, int]:
-        """In the label step: the number found, for each fixed count that could not be met."""
+    def shortfalls(self) -> list[str]:
+        """In the label step: a message for each fixed count that could not be met."""
         names = [item.category for item in self.labelled.values()]
-        counts = self.scene.constraints.counts
-        return {name: names.count(name) for name in counts if names.count(name) < counts[name]}
+        return [
+            f"found only {names.count(name)} of the {wanted} {name} asked for"
+            for name, wanted in self.scene.constraints.counts.items()
+            if names.count(name) < wanted
+        ]

@@ -54,7 +54,9 @@ def is_mostly_ignored(mask: Mask, truth: Annotation) -> bool:
 
 def has_touching_objects(truth: Annotation) -> bool:
     numbered = tuple(replace(item, category=str(n)) for n, item in enumerate(truth.objects))
-    labels = Annotation(truth.shape, numbered).class_labels([Category(o.category) for o in numbered])
+    labels = Annotation(truth.shape, numbered).class_labels(
+        [Category(o.category) for o in numbered]
+    )
     nearby = ndimage.maximum_filter(labels, 2 * _TOUCHING_DISTANCE + 1)
     return bool(((labels > 0) & (nearby > labels)).any())
 

@@ -51,7 +51,9 @@ class Sam:
 
     def embed(self, picture: np.ndarray) -> Embedding:
         names = ["coarse", "middle", "fine"]
-        maps = self._encoder.run(names, {"pixels": normalised_pixels(picture, self.size, self.size)})
+        maps = self._encoder.run(
+            names, {"pixels": normalised_pixels(picture, self.size, self.size)}
+        )
         return dict(zip(names, maps, strict=True))
 
     def from_points(self, embedding: Embedding, points: np.ndarray) -> Candidates:

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
+
+from csli.masks import Mask
 
 GRID = 128
 SOURCES = ("class map", "box", "point", "remainder", "remainder box")
 _DUPLICATE_OVERLAP = 0.95
 _SMALLEST = 4
+_SPECK_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +29,10 @@ class Candidates:
 
     @classmethod
     def of(cls, source: str, fields: np.ndarray, quality: np.ndarray | float = 0.0) -> "Candidates":
-        fields = fields.reshape(-1, GRID, GRID).astype(np.float32, copy=False)
+        fields = fields.reshape(-1, GRID, GRID).astype(np.float32)
         count = len(fields)
+        for field in fields:
+            _remove_specks(field)
         qualities = np.broadcast_to(np.ravel(quality), count)
         return cls(fields, qualities, np.full(count, SOURCES.index(source)), np.ones(count))
 
@@ -50,6 +56,20 @@ class Candidates:
     @cached_property
     def overlaps(self) -> np.ndarray:
         return self.shared / np.maximum(np.add.outer(self.areas, self.areas) - self.shared, 1)
+
+
+def _remove_specks(field: np.ndarray) -> None:
+    """Turn the sign of islands and holes that are tiny beside the mask. SAM leaves many."""
+    mask = Mask.from_array(field > 0)
+    top, left = max(mask.top - 1, 0), max(mask.left - 1, 0)
+    nearby = field[top : mask.bottom + 1, left : mask.right + 1]
+    for sign in (1, -1):
+        parts, count = ndimage.label(sign * nearby > 0)
+        if count > 1:
+            sizes = np.bincount(parts.ravel())
+            specks = (sizes < _SPECK_SHARE * mask.area) & (sizes < sizes[1:].max())
+            specks[0] = False
+            nearby[specks[parts]] = -sign
 
 
 def merge(groups: Sequence[Candidates]) -> Candidates:

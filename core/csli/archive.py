@@ -1,0 +1,55 @@
+"""Versioned `.npz` files: arrays and a JSON header, and never a pickle."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csli.errors import CsliError
+from csli.files import atomic_write
+
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True)
+class Archive:
+    """One kind of file."""
+
+    kind: str
+    version: int
+    error: type[CsliError]
+
+    def write(self, path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+        text = json.dumps({"kind": self.kind, "version": self.version, **header})
+        with atomic_write(path) as file:
+            np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+    @contextmanager
+    def read(self, path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:
+        """The header and arrays. A failure to make sense of them is reported as damage."""
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+                header = json.loads(arrays["header"].tobytes())
+                if header["kind"] != self.kind:
+                    raise ValueError("another kind of file")
+                if header["version"] > self.version:
+                    raise self.error(f"{path}: was saved by a newer CSLI; upgrade to open it")
+                yield header, arrays
+        except OSError as error:
+            raise self.error(f"{path}: cannot open the {self.kind} ({error.strerror})") from error
+        except _DAMAGE as error:
+            raise self.error(f"{path}: is damaged, or is not a CSLI {self.kind}") from error

@@ -1,0 +1,37 @@
+"""Messages and progress, on standard error."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+from csli.progress import Progress
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """One bar for whatever is being done. It is drawn only on a terminal."""
+    console = Console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        job = bar.add_task("Starting", total=1)
+
+        def report(task: str, fraction: float) -> None:
+            if task != bar.tasks[0].description:
+                bar.reset(job, description=task)
+            bar.update(job, completed=fraction)
+
+        yield report

@@ -1,0 +1,84 @@
+"""`csli evaluate`."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from csli.cli import options
+from csli.cli.console import progress_bar, say
+from csli.sources import SourceChoice
+from csli.wording import counted
+
+if TYPE_CHECKING:
+    from csli.evaluation import Evaluation
+
+
+def evaluate(
+    dataset: options.DatasetArgument,
+    split: options.SplitOption = None,
+    model: options.ModelOption = None,
+    settings: options.SettingsOption = None,
+    limit: options.LimitOption = None,
+    true_counts: Annotated[
+        bool, typer.Option("--true-counts", help="Fix each class's count at the true one.")
+    ] = False,
+    true_overlaps: Annotated[
+        bool, typer.Option("--true-overlaps", help="Score the proposals by the truth.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    weights: options.WeightsOption = None,
+    proposals: options.ProposalsOption = None,
+    scores: options.ScoresOption = None,
+    noise: options.NoiseOption = None,
+    names: options.NamesOption = None,
+) -> None:
+    """Score a model on annotated pictures."""
+    from csli import evaluation
+    from csli.formats import read_dataset
+    from csli.inference.settings import Settings
+
+    chosen = read_dataset(dataset)
+    chosen = chosen.split(split) if split else chosen
+    chosen = chosen.limited(limit) if limit else chosen
+    experiment = Settings.load(settings) if settings else None
+    with progress_bar() as progress:
+        source = SourceChoice(model, weights, proposals, scores, noise, names).open(progress)
+        result = evaluation.evaluate(
+            chosen, source, experiment, true_counts, true_overlaps, progress
+        )
+    if as_json:
+        print(json.dumps(result.to_json(), indent=2))
+    else:
+        _print_table(result)
+    if result.trained_on:
+        seen = counted(result.trained_on, "picture")
+        say(f"The model was trained on {seen} scored here, so these figures flatter it")
+    if result.unknown_classes:
+        say(f"Not in the model, so counted as missed: {', '.join(result.unknown_classes)}")
+    for message in result.failures:
+        say(f"csli: {message}")
+    if result.failures:
+        raise typer.Exit(1)
+
+
+def _print_table(result: "Evaluation") -> None:
+    table = Table("Class", box=box.SIMPLE_HEAD)
+    for heading in ("Objects", "IoU", "PQ", "F1"):
+        table.add_column(heading, justify="right")
+    for name, row in result.overall.by_class().items():
+        table.add_row(Text(name), str(row.get("objects", "")), *_figures(row, "IoU", "PQ", "F1"))
+    Console().print(table)
+    for title, tally in (("All", result.overall), ("With touching objects", result.touching)):
+        if tally.pictures:
+            miou, pq, f1 = _figures(tally.summary(), "mIoU", "PQ", "F1")
+            print(f"{title} ({counted(tally.pictures, 'picture')}): mIoU {miou}  PQ {pq}  F1 {f1}")
+
+
+def _figures(row: Mapping[str, float | None], *keys: str) -> list[str]:
+    return ["-" if row.get(key) is None else f"{row[key]:.1f}" for key in keys]

@@ -1,0 +1,65 @@
+"""`csli train` and `csli fit-noise`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from csli.cli import options
+from csli.cli.console import progress_bar, say
+from csli.files import require_writable
+from csli.wording import counted
+
+if TYPE_CHECKING:
+    from csli.dataset import Dataset
+
+
+def train(
+    dataset: options.DatasetArgument,
+    out: Annotated[Path, typer.Option(help="The model file to write.")],
+    split: options.SplitOption = None,
+    limit: options.LimitOption = None,
+    weights: options.WeightsOption = None,
+) -> None:
+    """Learn a model. Without --split, splits named val or test are left out."""
+    from csli import training
+
+    require_writable(out)
+    chosen = _training_pictures(dataset, split, limit)
+    with progress_bar() as progress:
+        model = training.train(chosen, weights, progress)
+    model.save(out)
+    if missing := [c.name for c in chosen.categories if c not in model.categories]:
+        say(f"No example, so not in the model: {', '.join(missing)}")
+    say(f"Wrote {out}, learned from {counted(len(chosen.samples), 'picture')}")
+
+
+def fit_noise(
+    dataset: options.DatasetArgument,
+    proposals: Annotated[Path, typer.Option(help="Scored COCO masks of the data set's pictures.")],
+    out: Annotated[Path, typer.Option(help="The noise model to write (JSON).")],
+    scores: options.ScoresOption = None,
+    names: options.NamesOption = None,
+    split: options.SplitOption = None,
+    limit: options.LimitOption = None,
+) -> None:
+    """Fit a noise model to another model's scores, for --noise."""
+    from csli.proposals.imported import ImportedProposals
+
+    require_writable(out, [proposals, names])
+    chosen = _training_pictures(dataset, split, limit)
+    imported = ImportedProposals(proposals, scores or "confidence", names=names)
+    with progress_bar() as progress:
+        noise = imported.fit_noise(chosen, progress)
+    noise.save(out)
+    say(f"Wrote {out}, fitted on {counted(len(chosen.samples), 'picture')}")
+
+
+def _training_pictures(path: Path, split: str | None, limit: int | None) -> "Dataset":
+    from csli.formats import read_dataset
+
+    whole = read_dataset(path)
+    chosen = whole.split(split) if split else whole.for_training()
+    if not split and (left_out := len(whole.samples) - len(chosen.samples)):
+        say(f"Left out {counted(left_out, 'picture')} of validation and test splits")
+    return chosen.limited(limit) if limit else chosen

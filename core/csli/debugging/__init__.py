@@ -1,0 +1,1 @@
+"""Reading a run: its tables, its errors and its reasons."""

@@ -1,0 +1,77 @@
+"""Enlarging masks that were found on a reduced copy, so that they follow the picture's edges."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from csli.dataset import Object
+from csli.masks import Mask, nearest_indices
+from csli.pictures import reduced
+
+_BAND = 2
+_WINDOW = 9
+_RIDGE = 60.0
+
+
+def at_full_size(objects: Sequence[Object], picture: np.ndarray) -> list[Object]:
+    """The objects at the picture's size. They stay disjoint; where two meet, the first wins."""
+    if not objects or objects[0].mask.shape == picture.shape[:2]:
+        return list(objects)
+    small = reduced(picture, max(objects[0].mask.shape))
+    taken, enlarged = np.zeros(picture.shape[:2], bool), []
+    for item in objects:
+        mask = _enlarge(item.mask, small, picture).without(taken)
+        # Too faint to show in the colours, it keeps its coarse outline.
+        if not mask.area:
+            mask = item.mask.resized(mask.shape).without(taken)
+        taken[mask.window] |= mask.crop
+        enlarged.append(replace(item, mask=mask))
+    return [item for item in enlarged if item.mask.area]
+
+
+def _enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:
+    """Near the outline, a pixel's own colour decides (He and Sun's fast guided filter, 2015)."""
+    top, left = max(mask.top - _WINDOW, 0), max(mask.left - _WINDOW, 0)
+    window = slice(top, mask.bottom + _WINDOW), slice(left, mask.right + _WINDOW)
+    inside = mask.to_array()[window]
+    band = ndimage.maximum_filter(inside, 2 * _BAND + 1) ^ ndimage.minimum_filter(
+        inside, 2 * _BAND + 1
+    )
+    coefficients = _local_colour_models(small[window].astype(np.float32), inside, band)
+
+    shape = (picture.shape[0], picture.shape[1])
+    rows, first_row = nearest_indices(shape[0], mask.shape[0], top, inside.shape[0])
+    columns, first_column = nearest_indices(shape[1], mask.shape[1], left, inside.shape[1])
+    pixels = inside[:, columns][rows]
+    y, x = np.nonzero(band[:, columns][rows])
+    where = [
+        (y + first_row + 0.5) * mask.shape[0] / shape[0] - 0.5 - top,
+        (x + first_column + 0.5) * mask.shape[1] / shape[1] - 0.5 - left,
+    ]
+    *slopes, level = (
+        ndimage.map_coordinates(c, where, order=1, mode="nearest") for c in coefficients
+    )
+    colours = picture[y + first_row, x + first_column]
+    pixels[y, x] = level + (np.stack(slopes, axis=1) * colours).sum(axis=1) > 0.5
+    return Mask.from_crop(pixels, first_row, first_column, shape)
+
+
+def _local_colour_models(colours: np.ndarray, inside: np.ndarray, band: np.ndarray) -> np.ndarray:
+    """(4, height, width): slopes for red, green and blue, and a level, that predict `inside`."""
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return ndimage.uniform_filter(values, _WINDOW, axes=(0, 1))
+
+    near = ndimage.maximum_filter(band, 5)
+    share = inside[..., None].astype(np.float32)
+    colour, level = mean(colours)[near], mean(share)[near]
+    covariance = mean(colours[..., None] * colours[..., None, :])[near]
+    covariance += _RIDGE * np.eye(3) - colour[:, :, None] * colour[:, None, :]
+    slopes = np.linalg.solve(covariance, (mean(colours * share)[near] - colour * level)[..., None])[
+        ..., 0
+    ]
+    models = np.zeros((*inside.shape, 4), np.float32)
+    models[near] = np.hstack([slopes, level - (slopes * colour).sum(axis=1, keepdims=True)])
+    return ndimage.uniform_filter(models, 3, axes=(0, 1)).transpose(2, 0, 1)

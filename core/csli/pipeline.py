@@ -1,0 +1,89 @@
+"""From a picture to evidence, and on to named objects."""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from csli.analysis import Analysis
+from csli.dataset import Object
+from csli.evidence import Evidence
+from csli.inference.settings import Constraints, Settings
+from csli.learning.class_head import predict_class_map
+from csli.learning.model import Model
+from csli.learning.overlap import predict_overlaps
+from csli.masks import Shape
+from csli.networks.dino import Dino
+from csli.networks.sam import Embedding, Sam
+from csli.pictures import as_rgb, read_picture, reduced
+from csli.progress import Progress, silent
+from csli.survey import WORKING_SIDE, survey
+
+Picture = np.ndarray | Path | str
+
+_SURE_ODDS = 12.0
+_LEAST_BOOST = 4.0
+
+
+class Pipeline:
+    """A model and the two networks, loaded once for any number of pictures."""
+
+    def __init__(
+        self,
+        model: Model | Path | str | None = None,
+        weights: Path | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self.model = model if isinstance(model, Model) else Model.load(model)
+        self.categories = self.model.categories
+        self._dino = Dino(weights, progress)
+        self._sam = Sam(weights=weights, progress=progress)
+
+    def analyse(self, picture: Picture, progress: Progress = silent) -> Analysis:
+        """Do the slow part: describe the picture, propose segments and score them."""
+        pixels = as_rgb(picture) if isinstance(picture, np.ndarray) else read_picture(picture)
+        small = reduced(pixels, WORKING_SIDE)
+        progress("Recognising classes", 0.0)
+        tokens = self._dino.describe(small)
+        class_map = predict_class_map(self.model.class_head, tokens)
+        progress("Finding outlines", 0.35)
+        embedding = self._sam.embed(small)
+        progress("Scoring proposals", 0.65)
+        gather = partial(self._gather, embedding, tokens, (small.shape[0], small.shape[1]))
+
+        def seek(category: int) -> Evidence:
+            return gather(_given_present(class_map, category), effort=2)
+
+        return Analysis(pixels, gather(class_map), seek)
+
+    def segment(
+        self,
+        picture: Picture,
+        counts: Mapping[str, int] | None = None,
+        settings: Settings | None = None,
+    ) -> list[Object]:
+        """The picture's objects, which never overlap, the surest first."""
+        return self.analyse(picture).segment(Constraints(counts or {}), settings)
+
+    def _gather(
+        self,
+        embedding: Embedding,
+        tokens: np.ndarray,
+        shape: Shape,
+        class_map: np.ndarray,
+        effort: int = 1,
+    ) -> Evidence:
+        found = survey(self._sam, embedding, tokens, class_map, shape, effort)
+        scores = predict_overlaps(self.model.regressor, found.features)
+        return found.evidence(scores, self.model.categories, self.model.noise)
+
+
+def _given_present(class_map: np.ndarray, category: int) -> np.ndarray:
+    """A map of one class against all else, its odds raised until it is sure somewhere."""
+    chance = np.clip(class_map[1 + category], 1e-12, 1 - 1e-6)
+    odds = chance / (1 - chance)
+    odds *= max(_SURE_ODDS / odds.max(), _LEAST_BOOST)
+    focused = np.zeros_like(class_map)
+    focused[0], focused[1 + category] = 1 / (1 + odds), odds / (1 + odds)
+    return focused

@@ -1,0 +1,87 @@
+"""Another model's scored, overlapping masks as evidence. None of our networks is used."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from csli.analysis import Analysis
+from csli.dataset import Dataset, category_index
+from csli.errors import CsliError, DatasetError
+from csli.evidence import Evidence, NoiseModel, Proposal
+from csli.formats.coco_results import ScoredMasks
+from csli.inference.run import infer, last_step
+from csli.inference.settings import Settings
+from csli.metrics.segmentation import class_overlaps
+from csli.pictures import read_picture
+from csli.progress import Progress, silent, track
+
+SCORE_KINDS = ("confidence", "overlap")
+
+_TRIAL_SIGMA = 0.05
+# θ absorbs part of the noise, so residuals understate it.
+_RESIDUAL_TO_SIGMA = 1.3
+# In evidence, a score of 0 means that there is none.
+_LEAST_SCORE = 1e-6
+
+
+class ImportedProposals:
+    """`scores` says whether a score is a detector's confidence or a predicted overlap."""
+
+    def __init__(
+        self,
+        path: Path | str,
+        scores: str = "confidence",
+        noise: NoiseModel | None = None,
+        names: Path | str | None = None,
+    ) -> None:
+        if scores not in SCORE_KINDS:
+            raise CsliError(f"scores must be {' or '.join(SCORE_KINDS)}, not {scores!r}")
+        self._masks = ScoredMasks(Path(path), Path(names) if names else None)
+        self._are_overlaps, self._noise = scores == "overlap", noise
+        self.categories = self._masks.categories
+
+    def analyse(self, picture: Path | str, progress: Progress = silent) -> Analysis:
+        progress("Reading the masks", 0.0)
+        pixels = read_picture(picture)
+        evidence = self._evidence(Path(picture), pixels)
+        if self._are_overlaps and self._noise is None:
+            evidence = _with_estimated_sigma(evidence)
+        return Analysis(pixels, evidence)
+
+    def fit_noise(self, truth: Dataset, progress: Progress = silent) -> NoiseModel:
+        """The noise model of these scores, from pictures whose objects are known."""
+        from csli.learning.noise_fit import fit_confidence_noise, fit_noise
+
+        scores, overlaps = [np.zeros(0)], [np.zeros(0)]
+        for sample in track(truth.samples, "Comparing with the truth", progress):
+            pixels, annotation = sample.load()
+            evidence = self._evidence(sample.path, pixels)
+            masks, scored = [p.mask for p in evidence.proposals], evidence.scores > 0
+            scores.append(evidence.scores[scored])
+            overlaps.append(class_overlaps(masks, annotation, self.categories)[scored])
+        if not np.concatenate(overlaps).any():
+            raise DatasetError(f"{self._masks.path}: no mask overlaps a true object of its class")
+        fit = fit_noise if self._are_overlaps else fit_confidence_noise
+        return fit(np.concatenate(scores), np.concatenate(overlaps))
+
+    def _evidence(self, path: Path, pixels: np.ndarray) -> Evidence:
+        shape = (pixels.shape[0], pixels.shape[1])
+        masks = self._masks.of_picture(path, shape)
+        scores = np.zeros((len(masks), len(self.categories)))
+        for row, item in zip(scores, masks, strict=True):
+            row[category_index(self.categories, item.category)] = max(item.score, _LEAST_SCORE)
+        usual = NoiseModel.exact() if self._are_overlaps else NoiseModel.of_confidences()
+        proposals = tuple(Proposal(item.mask, "imported") for item in masks)
+        return Evidence(shape, self.categories, proposals, scores, self._noise or usual, None, True)
+
+
+def _with_estimated_sigma(evidence: Evidence) -> Evidence:
+    """Overlaps that no θ can satisfy at once are noisy, and a trial run shows how much."""
+    trial = last_step(infer(evidence, settings=Settings(sigma=_TRIAL_SIGMA)))
+    if not trial.support:
+        return evidence
+    targets = trial.scene.observations.target
+    residuals = np.concatenate([part.overlap - targets[part.rows] for part in trial.support])
+    sigma = max(_RESIDUAL_TO_SIGMA * float(np.sqrt(np.mean(residuals**2))), evidence.noise.sigma)
+    return replace(evidence, noise=replace(evidence.noise, sigma=sigma))
