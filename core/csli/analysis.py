@@ -36,7 +36,11 @@ class Source(Protocol):
     @property
     def categories(self) -> tuple[Category, ...]: ...
 
-    def analyse(self, picture: Path, progress: Progress = silent) -> "Analysis": ...
+    def analyse(
+        self, picture: Path, progress: Progress = silent, pixels: np.ndarray | None = None
+    ) -> "Analysis":
+        """`pixels` saves reading the file again, if the caller has done so."""
+        ...
 
 
 class Analysis:
@@ -65,15 +69,15 @@ class Analysis:
             else:
                 yield step
 
-    def objects(self, step: Step) -> list[Object]:
-        """A label step's objects at the picture's size, the surest first."""
-        ranked = sorted(step.labelled.values(), key=lambda item: -item.score)
-        return at_full_size(ranked, self.picture)
+    def objects(self, step: Step) -> dict[int, Object]:
+        """A label step's objects by id, at the picture's size, the surest first."""
+        ranked = sorted(step.labelled.items(), key=lambda entry: -entry[1].score)
+        return at_full_size(dict(ranked), self.picture)
 
     def segment(
         self, constraints: Constraints | None = None, settings: Settings | None = None
     ) -> list[Object]:
-        return self.objects(last_step(self.steps(constraints, settings)))
+        return list(self.objects(last_step(self.steps(constraints, settings))).values())
 
     def with_true_overlaps(self, truth: Annotation) -> "Analysis":
         """The same proposals, scored by the truth and with no class map (section 7.1)."""

@@ -66,7 +66,7 @@ def segment_files(
             report.objects += len(objects)
             report.shortfalls += [f"{path}: {message}" for message in step.shortfalls()]
             height, width = analysis.picture.shape[:2]
-            yield name, Annotation((height, width), tuple(objects))
+            yield name, Annotation((height, width), tuple(objects.values()))
         if not report.pictures:
             others = len(report.failures) - 1
             raise CsliError(report.failures[0] + (f" (and {others} more failed)" if others else ""))

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import ndimage
 
 Shape = tuple[int, int]
 """Height and width."""
@@ -86,7 +85,7 @@ class Mask:
 
 
 def nearest_indices(target: int, source: int, start: int, length: int) -> tuple[np.ndarray, int]:
-    """When an axis is resized: the indices that fall in a span of the source, and where they begin."""
+    """For a resized axis: the indices that fall in a span of the source, and where they begin."""
     nearest = (2 * np.arange(target) + 1) * source // (2 * target)
     first, last = np.searchsorted(nearest, [start, start + length])
     return nearest[first:last] - start, int(first)
@@ -102,6 +101,8 @@ def overlaps(first: Sequence[Mask], second: Sequence[Mask]) -> np.ndarray:
 
 def masks_from_labels(labels: np.ndarray) -> dict[int, Mask]:
     """The mask of each positive number in an integer map."""
+    from scipy import ndimage  # Slow to import, and the window needs this module to start.
+
     shape = (labels.shape[0], labels.shape[1])
     return {
         number: Mask(labels[window] == number, window[0].start, window[1].start, shape)

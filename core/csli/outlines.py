@@ -1,6 +1,6 @@
 """Enlarging masks that were found on a reduced copy, so that they follow the picture's edges."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,20 +15,21 @@ _WINDOW = 9
 _RIDGE = 60.0
 
 
-def at_full_size(objects: Sequence[Object], picture: np.ndarray) -> list[Object]:
+def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int, Object]:
     """The objects at the picture's size. They stay disjoint; where two meet, the first wins."""
-    if not objects or objects[0].mask.shape == picture.shape[:2]:
-        return list(objects)
-    small = reduced(picture, max(objects[0].mask.shape))
-    taken, enlarged = np.zeros(picture.shape[:2], bool), []
-    for item in objects:
+    shape = next((item.mask.shape for item in objects.values()), picture.shape[:2])
+    if shape == picture.shape[:2]:
+        return dict(objects)
+    small = reduced(picture, max(shape))
+    taken, enlarged = np.zeros(picture.shape[:2], bool), {}
+    for key, item in objects.items():
         mask = _enlarge(item.mask, small, picture).without(taken)
         # Too faint to show in the colours, it keeps its coarse outline.
         if not mask.area:
             mask = item.mask.resized(mask.shape).without(taken)
         taken[mask.window] |= mask.crop
-        enlarged.append(replace(item, mask=mask))
-    return [item for item in enlarged if item.mask.area]
+        enlarged[key] = replace(item, mask=mask)
+    return {key: item for key, item in enlarged.items() if item.mask.area}
 
 
 def _enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:

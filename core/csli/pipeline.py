@@ -40,9 +40,12 @@ class Pipeline:
         self._dino = Dino(weights, progress)
         self._sam = Sam(weights=weights, progress=progress)
 
-    def analyse(self, picture: Picture, progress: Progress = silent) -> Analysis:
+    def analyse(
+        self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
+    ) -> Analysis:
         """Do the slow part: describe the picture, propose segments and score them."""
-        pixels = as_rgb(picture) if isinstance(picture, np.ndarray) else read_picture(picture)
+        if pixels is None:
+            pixels = as_rgb(picture) if isinstance(picture, np.ndarray) else read_picture(picture)
         small = reduced(pixels, WORKING_SIDE)
         progress("Recognising classes", 0.0)
         tokens = self._dino.describe(small)

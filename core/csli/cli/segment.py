@@ -40,9 +40,8 @@ def segment(
         report = segment_files(source, pictures, out, constraints, chosen, progress)
     for message in report.failures + report.shortfalls:
         say(f"csli: {message}")
-    say(
-        f"Wrote {counted(report.objects, 'object')} in {counted(report.pictures, 'picture')} to {out}"
-    )
+    found = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"
+    say(f"Wrote {found} to {out}")
     if report.failures:
         raise typer.Exit(1)
 

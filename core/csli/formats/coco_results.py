@@ -128,7 +128,7 @@ def _names(document: Any) -> tuple[dict[str, list[tuple[list[str], str]]], dict[
 
 
 def _find_companion(path: Path, pairs: list[tuple[str, str]]) -> Any:
-    """The one COCO file, beside the results or in a folder next to theirs, that has all their ids."""
+    """The one COCO file, beside the results or in the next folder, that has all their ids."""
     folder, images, classes = path.resolve().parent, {i for i, _ in pairs}, {c for _, c in pairs}
     for nearby in (folder.glob("*.json"), folder.parent.glob("*/_annotations.coco.json")):
         fitting: dict[Path, Any] = {}

@@ -33,10 +33,6 @@ class _LabelMap:
         return self.names[index].lower() not in _BACKGROUND_NAMES
 
 
-def is_voc(folder: Path) -> bool:
-    return (folder / "SegmentationClass").is_dir()
-
-
 def read_voc(folder: Path) -> Dataset:
     """The pictures that have class masks. Without object masks, each connected part is one."""
     if not (folder / "JPEGImages").is_dir():

@@ -19,7 +19,8 @@ def greedy_step(scene: Scene) -> Step:
     seen, sizes, settings = scene.observations, scene.partition.sizes, scene.settings
     overlaps = pair_overlaps(shared_areas(seen.members, sizes))
     free, found = np.ones(len(sizes), bool), np.zeros(len(scene.evidence.categories), int)
-    states, scores = [], []
+    states: list[ObjectState] = []
+    scores = []
     for row in np.argsort(-seen.score, kind="stable"):
         category, cells = seen.category[row], seen.members[row]
         fixed = scene.fixed_count(category)

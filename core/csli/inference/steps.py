@@ -1,13 +1,18 @@
 """What inference yields. Steps are immutable, and share whatever did not change between them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from csli.dataset import Object
-from csli.inference.scene import Scene
+
+if TYPE_CHECKING:
+    from csli.inference.scene import Scene
+
 
 Kind = Literal["count", "E", "M", "prune", "label"]
 

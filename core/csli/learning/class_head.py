@@ -29,7 +29,7 @@ def sample_patches(tokens: np.ndarray, labels: np.ndarray, classes: int, most: i
     fractions = np.zeros((rows * columns, 1 + classes), np.float16)
     for label in np.unique(labels[labels >= 0]):
         plane = Image.fromarray((labels == label).astype(np.float32))
-        fractions[:, label] = np.ravel(plane.resize((columns, rows), Image.Resampling.BOX))
+        fractions[:, label] = np.array(plane.resize((columns, rows), Image.Resampling.BOX)).ravel()
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(fractions.any(axis=1)))[:most]
     return Patches(with_context(tokens)[chosen].astype(np.float16), fractions[chosen])
 

@@ -4,14 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
-import onnxruntime
+from onnxruntime import InferenceSession, SessionOptions
 from onnxruntime.capi import onnxruntime_pybind11_state as failures
 from PIL import Image
 
 from csli.errors import CsliError
 from csli.files import atomic_write, cache_folder
-
-Session = onnxruntime.InferenceSession
 
 # Raise this when a graph changes, so that cached ones are assembled again.
 _GRAPH_VERSION = 1
@@ -26,7 +24,7 @@ _UNUSABLE = (
 )
 
 
-def open_session(name: str, assemble: Callable[[], bytes]) -> Session:
+def open_session(name: str, assemble: Callable[[], bytes]) -> InferenceSession:
     """Open the cached graph `name`, assembling it first if it is absent or damaged."""
     path = cache_folder() / "networks" / f"{name}-{_GRAPH_VERSION}.onnx"
     with suppress(*_UNUSABLE):
@@ -40,14 +38,14 @@ def open_session(name: str, assemble: Callable[[], bytes]) -> Session:
     return _start(graph)
 
 
-def _start(graph: str | bytes) -> Session:
-    options = onnxruntime.SessionOptions()
+def _start(graph: str | bytes) -> InferenceSession:
+    options = SessionOptions()
     options.log_severity_level = 4
     # Each session has its own threads, and idle ones that spin would slow the next network.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Patterns are planned for each input shape, and pictures come in many.
     options.enable_mem_pattern = False
-    return Session(graph, options, providers=["CPUExecutionProvider"])
+    return InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def normalised_pixels(picture: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -41,9 +41,11 @@ class ImportedProposals:
         self._are_overlaps, self._noise = scores == "overlap", noise
         self.categories = self._masks.categories
 
-    def analyse(self, picture: Path | str, progress: Progress = silent) -> Analysis:
+    def analyse(
+        self, picture: Path | str, progress: Progress = silent, pixels: np.ndarray | None = None
+    ) -> Analysis:
         progress("Reading the masks", 0.0)
-        pixels = read_picture(picture)
+        pixels = read_picture(picture) if pixels is None else pixels
         evidence = self._evidence(Path(picture), pixels)
         if self._are_overlaps and self._noise is None:
             evidence = _with_estimated_sigma(evidence)

@@ -1,0 +1,85 @@
+"""Overlays, drawn at the screen's resolution, so that their cost ignores the picture's size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from csli.masks import Mask
+from csli_gui.canvas.viewport import Sampling
+
+Span = tuple[slice, slice]
+
+
+class Layer(Protocol):
+    def render(self, sampling: Sampling, span: Span) -> tuple[np.ndarray, Span]:
+        """Premultiplied ARGB for a part of `span`, and which part that is."""
+        ...
+
+
+@dataclass(frozen=True, eq=False)
+class LabelLayer:
+    """A map of numbers, such as superpixels, coloured by tables that have a word for each."""
+
+    labels: np.ndarray
+    fill: np.ndarray
+    edge: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    """Numbers in one group have no edge between them; `fill` and `edge` are then by group."""
+
+    def render(self, sampling: Sampling, span: Span) -> tuple[np.ndarray, Span]:
+        numbers = sampling.of(self.labels)[span]
+        if self.groups is not None:
+            numbers = self.groups.take(numbers)
+        return _coloured(numbers, self.fill, self.edge, sampling.ratio), span
+
+
+@dataclass(frozen=True, eq=False)
+class MaskLayer:
+    """Masks of any size, stretched over the picture. Later ones lie on top."""
+
+    masks: Sequence[Mask]
+    fill: np.ndarray
+    edge: np.ndarray
+
+    def render(self, sampling: Sampling, span: Span) -> tuple[np.ndarray, Span]:
+        shape = self.masks[0].shape if self.masks else sampling.shape
+        rows = (2 * sampling.rows[span[0]] + 1) * shape[0] // (2 * sampling.shape[0])
+        columns = (2 * sampling.columns[span[1]] + 1) * shape[1] // (2 * sampling.shape[1])
+        boxes = np.array([(m.top, m.bottom, m.left, m.right) for m in self.masks]).reshape(-1, 4)
+        boxes = np.hstack([rows.searchsorted(boxes[:, :2]), columns.searchsorted(boxes[:, 2:])])
+        seen = np.flatnonzero((boxes[:, 0] < boxes[:, 1]) & (boxes[:, 2] < boxes[:, 3]))
+        if not len(seen):
+            return np.zeros((0, 0), np.uint32), span
+        top, _, left, _ = np.maximum(boxes[seen].min(axis=0) - 1, 0).tolist()
+        _, bottom, _, right = (boxes[seen].max(axis=0) + 1).tolist()
+        numbers = np.zeros((len(rows[top:bottom]), len(columns[left:right])), np.int16)
+        for index in seen.tolist():
+            mask, (y0, y1, x0, x1) = self.masks[index], boxes[index].tolist()
+            inside = mask.crop[rows[y0:y1] - mask.top].take(columns[x0:x1] - mask.left, 1)
+            np.copyto(numbers[y0 - top : y1 - top, x0 - left : x1 - left], index + 1, where=inside)
+        fill, edge = (np.append(np.uint32(0), table) for table in (self.fill, self.edge))
+        top, left = top + span[0].start, left + span[1].start
+        part = slice(top, top + numbers.shape[0]), slice(left, left + numbers.shape[1])
+        return _coloured(numbers, fill, edge, sampling.ratio), part
+
+
+def _coloured(
+    numbers: np.ndarray, fill: np.ndarray, edge: np.ndarray | None, ratio: float
+) -> np.ndarray:
+    words = fill.take(numbers)
+    if edge is not None:
+        width = max(round(ratio), 1)
+        down, across = (
+            numbers[width:] != numbers[:-width],
+            numbers[:, width:] != numbers[:, :-width],
+        )
+        border = np.zeros(numbers.shape, bool)
+        border[width:] = down
+        border[:-width] |= down
+        border[:, width:] |= across
+        border[:, :-width] |= across
+        places = np.flatnonzero(border)
+        words.reshape(-1)[places] = edge.take(numbers.take(places))
+    return words

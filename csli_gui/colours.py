@@ -1,0 +1,41 @@
+"""Colours, chosen to stay apart for colour-blind users, and packed for Qt."""
+
+import numpy as np
+from PySide6.QtGui import QColor, QIcon, QPixmap
+
+# From the qualitative schemes of Okabe and Ito, and of Paul Tol.
+PALETTE = (
+    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2"),
+    *("#d55e00", "#44bb99", "#aa4499", "#bbcc33", "#ffaabb", "#99ddff"),
+)
+SHARES = ("#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
+CHANGES = ("#2166ac", "#67a9cf", "#f7f7f7", "#ef8a62", "#b2182b")
+WHITE = np.array([255, 255, 255])
+
+
+def numbered(number: int) -> str:
+    return PALETTE[number % len(PALETTE)]
+
+
+def rgb(colours: list[str] | tuple[str, ...]) -> np.ndarray:
+    """(n, 3) from `#rrggbb` names."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], float).reshape(-1, 3)
+
+
+def ramp(stops: tuple[str, ...], values: np.ndarray) -> np.ndarray:
+    """(n, 3) for values from 0 to 1."""
+    places = np.linspace(0, 1, len(stops))
+    return np.stack([np.interp(values, places, channel) for channel in rgb(stops).T], axis=1)
+
+
+def packed(colours: np.ndarray, opacity: np.ndarray | float) -> np.ndarray:
+    """Premultiplied ARGB words."""
+    alpha = np.broadcast_to(opacity, colours.shape[:-1])[..., None]
+    channels = np.concatenate([colours[..., ::-1] * alpha, 255 * alpha], axis=-1)
+    return channels.round().astype(np.uint8).view(np.uint32)[..., 0]
+
+
+def swatch(colour: str) -> QIcon:
+    pixmap = QPixmap(12, 12)
+    pixmap.fill(QColor(colour))
+    return QIcon(pixmap)

@@ -1,0 +1,139 @@
+"""A form for every setting of inference, made from the settings' own descriptions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QGroupBox,
+    QHBoxLayout,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from csli.inference.settings import ABOUT, METHODS, Settings
+from csli_gui.panels.text import plain_label
+from csli_gui.session import Session
+
+_METHOD_TITLES = ("CSI", "Greedy NMS", "Sequential")
+_FITTED = ("sigma", "rate")
+
+
+class Experiment(QWidget):
+    def __init__(self, session: Session, actions: list[QAction]) -> None:
+        super().__init__()
+        self._session = session
+        self.editors: dict[str, Any] = {}
+        self._titles: dict[str, QWidget] = {}
+        content = QWidget()
+        groups = QVBoxLayout(content)
+        self.true_overlaps = QCheckBox("Feed the true overlaps")
+        self.true_overlaps.setToolTip("Score the proposals by the ground truth (section 7.1)")
+        self.true_overlaps.toggled.connect(session.feed_true_overlaps)
+        groups.addWidget(self.true_overlaps)
+        if session.offered_terms:
+            groups.addWidget(self._terms())
+        groups.addWidget(self._group("The paper's", ours=False))
+        groups.addWidget(self._group("Our additions", ours=True))
+        groups.addStretch()
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFrameShape(QScrollArea.Shape.NoFrame)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(content)
+        scroll.setMinimumWidth(content.minimumSizeHint().width() + 16)
+        buttons = QHBoxLayout()
+        for action in actions:
+            button = QToolButton()
+            button.setDefaultAction(action)
+            buttons.addWidget(button)
+        buttons.addStretch()
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 4, 0, 0)
+        layout.addLayout(buttons)
+        layout.addWidget(scroll)
+        for signal in (
+            session.experiment_changed,
+            session.picture_changed,
+            session.playback.finished,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _terms(self) -> QGroupBox:
+        box = QGroupBox("Your terms")
+        layout = QVBoxLayout(box)
+        for number, term in enumerate(self._session.offered_terms):
+            switch = QCheckBox(term.name.replace("&", "&&"))
+            switch.setChecked(True)
+            switch.toggled.connect(partial(self._session.use_term, number))
+            layout.addWidget(switch)
+        return box
+
+    def _group(self, title: str, ours: bool) -> QGroupBox:
+        box = QGroupBox(title)
+        form = QFormLayout(box)
+        form.setVerticalSpacing(3)
+        for name, about in ABOUT.items():
+            if about.ours != ours:
+                continue
+            editor = self.editors[name] = self._editor(name, partial(self._set, name))
+            self._titles[name] = (
+                editor if isinstance(editor, QCheckBox) else plain_label(about.title)
+            )
+            for widget in (editor, self._titles[name]):
+                widget.setToolTip(about.help)
+            if isinstance(editor, QCheckBox):
+                form.addRow(editor)
+            else:
+                form.addRow(self._titles[name], editor)
+        return box
+
+    def _editor(self, name: str, change: Callable[[Any], None]) -> QWidget:
+        about, default = ABOUT[name], getattr(Settings(), name)
+        if isinstance(default, bool):
+            switch = QCheckBox(about.title)
+            switch.toggled.connect(change)
+            return switch
+        if about.bounds is None:
+            methods = QComboBox()
+            methods.addItems(_METHOD_TITLES)
+            methods.currentIndexChanged.connect(lambda index: change(METHODS[index]))
+            return methods
+        whole = isinstance(default, int)
+        number = QDoubleSpinBox(decimals=0 if whole else 3 if about.bounds[1] <= 1 else 1)
+        number.setKeyboardTracking(False)
+        number.setRange(*about.bounds)
+        number.setSingleStep(0.05 if about.bounds[1] <= 1 else 1)
+        number.valueChanged.connect(lambda value: change(round(value) if whole else value))
+        return number
+
+    def _set(self, name: str, value: Any) -> None:
+        self._session.set_settings(replace(self._session.settings, **{name: value}))
+
+    def _refresh(self) -> None:
+        session, defaults = self._session, Settings()
+        self.true_overlaps.setVisible(session.truth is not None)
+        run = session.playback.reel.run
+        for name, editor in self.editors.items():
+            value = getattr(session.settings, name)
+            font = self.font()
+            font.setBold(value != getattr(defaults, name))
+            self._titles[name].setFont(font)
+            if name in _FITTED and value is None:
+                value = getattr(run.scene.evidence.noise, name) if run.steps else editor.value()
+            with QSignalBlocker(editor):
+                if isinstance(editor, QCheckBox):
+                    editor.setChecked(value)
+                elif isinstance(editor, QComboBox):
+                    editor.setCurrentIndex(METHODS.index(value))
+                elif editor.value() != value:
+                    editor.setValue(value)
