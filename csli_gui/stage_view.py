@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from csli.debugging.frames import Frame
 
 _LISTED = 6
-_FILL, _EDGE = (packed(np.array([0 * WHITE, WHITE]), np.array([0, share])) for share in (0.2, 1))
+_FILL, _EDGE = (packed(np.array([0 * WHITE, WHITE]), np.array([0, share])) for share in (0.12, 1))
 
 
 class StageView(QWidget):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_PANES = 20
 _MOST_PROPOSALS = 12
-_FILL = 0.45
+_FILL = 0.4
 _VERDICTS = {
     Verdict.RIGHT: ("right", "#009e73"),
     Verdict.MISSED: ("missed", "#56b4e9"),
@@ -110,9 +110,10 @@ def _proposals(frame: Frame, rows: Sequence[int], focus: Focus) -> tuple[list[Pa
         text = f"#{number} {evidence.categories[category].name} {table.score[row]:.2f}"
         return outlined([mask], [colour], fill), caption_on(mask, text, colour)
 
-    shown = rows[:_MOST_PROPOSALS]
+    masks = {row: evidence.proposals[table.proposal[row]].mask for row in rows}
+    shown = _unlike(masks) if focus.stage not in focus.side_by_side else rows[:_MOST_PROPOSALS]
     legend = Legend(
-        f"The first {len(shown)} of {counted(len(rows), 'proposal')} in the table, with predicted "
+        f"{len(shown)} of the {counted(len(rows), 'proposal')} in the table, with predicted "
         "overlaps. Click the picture to list those under the pointer."
     )
     if shown and focus.stage in focus.side_by_side:
@@ -121,6 +122,18 @@ def _proposals(frame: Frame, rows: Sequence[int], focus: Focus) -> tuple[list[Pa
     chosen = [row for row in rows if table.proposal[row] == focus.proposal][:1]
     drawn = [single(row, 0.5) for row in chosen] or [single(row, 0.05) for row in shown]
     return [Pane([layer for layer, _ in drawn[::-1]], [tag for _, tag in drawn])], legend
+
+
+def _unlike(masks: dict[int, Mask]) -> list[int]:
+    """The first few rows, less those whose outlines would only be drawn over an earlier one."""
+    boxes: dict[int, np.ndarray] = {}
+    for row, mask in masks.items():
+        box = np.array([mask.top, mask.bottom, mask.left, mask.right])
+        if all(np.abs(box - other).max() > max(mask.crop.shape) / 4 for other in boxes.values()):
+            boxes[row] = box
+        if len(boxes) == _MOST_PROPOSALS:
+            break
+    return list(boxes)
 
 
 def _superpixels(frame: Frame) -> tuple[list[Pane], Legend]:
@@ -173,7 +186,7 @@ def _result(reel: Reel, frame: Frame, selected: int | None) -> tuple[list[Pane],
     captions = _captions(reel, frame, [reel.run.name(state) for state in states])
     hues = rgb([object_colour(reel, state) for state in states])
     is_selected = np.array([state.id == selected for state in states], bool)
-    fill = packed(hues, _FILL + 0.2 * is_selected)
+    fill = packed(hues, _FILL + 0.1 * is_selected)
     edge = packed(np.where(is_selected[:, None], WHITE, hues), 1.0)
     if frame.step.kind == "label" and reel.result is not None:
         kept = [n for n, state in enumerate(states) if state.id in reel.result]

@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSettings, Qt
+from PySide6.QtCore import QMargins, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -49,6 +49,7 @@ _TOOLBAR = (
     ("side_by_side", "change", "fit"),
     ("pin", "debugger"),
 )
+_FRAME = QMargins(4, 32, 4, 4)
 Area = Qt.DockWidgetArea
 
 
@@ -109,11 +110,8 @@ class Window(QMainWindow):
         left = self._dock("Pictures", self.pictures, Area.LeftDockWidgetArea)
         right = self._dock("Objects", self.side, Area.RightDockWidgetArea)
         self.debugger = self._dock("Debugger", below, Area.BottomDockWidgetArea)
-        self.resize(
-            self.screen()
-            .availableSize()
-            .boundedTo(self.size().scaled(1400, 900, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        room = self.screen().availableSize().shrunkBy(_FRAME)
+        self.resize(room.boundedTo(QSize(1440, 900)))
         self.resizeDocks([left, right], [170, 270], Qt.Orientation.Horizontal)
         self.resizeDocks([self.debugger], [230], Qt.Orientation.Vertical)
         self.debugger.hide()

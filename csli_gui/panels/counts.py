@@ -3,7 +3,7 @@
 from collections import Counter
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSpinBox, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
 from csli.dataset import MAX_OBJECTS, Category
 from csli_gui.panels.text import ElidedLabel
@@ -18,9 +18,7 @@ class CountRow(QWidget):
         self.count.setKeyboardTracking(False)
         self.count.setToolTip("Change this to fix the number of objects")
         self.count.valueChanged.connect(lambda count: session.set_count(category.name, count))
-        self.automatic = QToolButton()
-        self.automatic.setText("Auto")
-        self.automatic.setCheckable(True)
+        self.automatic = QCheckBox("Auto")
         self.automatic.setToolTip("On: inference chooses the count. Off: it is fixed.")
         self.automatic.toggled.connect(
             lambda on: session.set_count(category.name, None if on else self.count.value())

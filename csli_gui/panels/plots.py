@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from PySide6.QtWidgets import QWidget
 
 from csli_gui import colours
 from csli_gui.focus import Focus
-from csli_gui.panels.text import plain_tip
 from csli_gui.playback import Playback
 from csli_gui.session import Session
 from csli_gui.stages import object_colour
@@ -69,7 +69,10 @@ class Plot(pg.PlotWidget):
         curve = pg.PlotCurveItem(np.array(x, float), np.array(y, float), pen=pen, antialias=True)
         self.addItem(curve)
         if name:
-            self.key.addItem(curve, plain_tip(name))
+            self.key.addItem(curve, html.escape(name))
+
+    def mark_whole_numbers(self, span: int) -> None:
+        self.getAxis("bottom").setTickSpacing(levels=[(span // 12 + 1, 0)])
 
     def dots(self, x: Any, y: Any, **style: Any) -> pg.ScatterPlotItem:
         self.addItem(dots := pg.ScatterPlotItem(x=list(x), y=list(y), **style))
@@ -82,9 +85,6 @@ class StepPlot(Plot):
     def draw_run(self) -> None:
         self._cursor = pg.InfiniteLine(pen=pg.mkPen(self.ink, style=Qt.PenStyle.DotLine))
         self.addItem(self._cursor, ignoreBounds=True)
-        self.getAxis("bottom").setTickSpacing(
-            levels=[(len(self.playback.reel.frames) // 16 + 1, 0)]
-        )
 
     def draw_step(self, frame: Frame) -> None:
         self._cursor.setValue(self.playback.index + 1)
@@ -101,6 +101,8 @@ class ObjectivePlot(StepPlot):
         super().draw_run()
         joint = {n: s.energies for n, s in enumerate(self.playback.reel.run.steps, 1) if s.energies}
         if joint:
+            self.mark_whole_numbers(len(joint))
+            self.dots(joint, [sum(e.values()) for e in joint.values()], brush=self.ink, size=6)
             self.curve(list(joint), [sum(e.values()) for e in joint.values()], "total", self.ink)
             for number, name in enumerate(joint[min(joint)]):
                 self.curve(
@@ -120,6 +122,7 @@ class TruthPlot(StepPlot):
         super().draw_run()
         reel = self.playback.reel
         self.setYRange(0, 1)
+        self.mark_whole_numbers(len(reel.frames))
         for state in reel.run.contenders[:_MOST_CURVES]:
             overlaps = {
                 number: frame.comparison.overlaps[place]
@@ -183,9 +186,7 @@ class CountPlot(Plot):
         curves = sorted(self.playback.reel.run.count_curves(), key=lambda curve: -max(curve.gains))
         self._curves = curves[:_MOST_CURVES]
         names = list(dict.fromkeys(curve.category for curve in self._curves))
-        self.getAxis("bottom").setTickSpacing(
-            levels=[(max((c.counts[-1] for c in curves), default=0) // 12 + 1, 0)]
-        )
+        self.mark_whole_numbers(max((curve.counts[-1] for curve in curves), default=0))
         named = set()
         for curve in self._curves:
             colour = colours.numbered(names.index(curve.category))

@@ -22,7 +22,7 @@ from csli_gui.panels.proposal_model import SCORE, THUMBNAIL, ProposalModel
 from csli_gui.session import Session
 
 # In digits' widths; the last column takes what is left.
-_WIDTHS = (15, 14, 12, 11, 7, 7, 6, 9)
+_WIDTHS = (12, 11, 10, 11, 5, 5, 5, 7)
 
 
 class _ScoreEditor(QStyledItemDelegate):

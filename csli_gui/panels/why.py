@@ -30,4 +30,4 @@ class Why(QPlainTextEdit):
             sentences = explain_spot(run, backdrop.shape, *focus.spot)
         elif is_known and focus.object is not None:
             sentences = explain_object(run, focus.object)
-        self.setPlainText("\n".join(sentences))
+        self.setPlainText("\n".join(f"• {sentence}" for sentence in sentences))

@@ -92,11 +92,11 @@ def _support(run: Run, step: Step, state: ObjectState) -> list[str]:
         score = step.scene.scores[
             state.seed, category_index(step.scene.evidence.categories, state.category)
         ]
-        return [f"{run.name(state)} comes from proposal #{state.seed}, scored {score:.2f}."]
+        return [f"{run.name(state)} comes from #{state.seed}, scored {score:.2f}."]
     best = rows[(table.score * table.overlap)[rows].argmax()]
     believed = int((table.true_positive[rows] > 0.5).sum())
     return [
-        f"{run.name(state)} has {counted(len(rows), 'proposal')}, {believed} believed (E(z) over 0.5).",
+        f"{run.name(state)} has {counted(len(rows), 'proposal')}; {believed} have E(z) > 0.5.",
         f"The strongest, #{table.proposal[best]}, scores {table.score[best]:.2f} and overlaps it "
         f"by {table.overlap[best]:.2f}.",
     ]

@@ -14,7 +14,7 @@ from csli.inference.solver import project_rows
 from csli.inference.steps import ObjectState, Support
 
 _NEGLIGIBLE = 0.05
-_SETTLED = 0.01
+_SETTLED = 0.003
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,7 +30,7 @@ def fit_noise(scores: np.ndarray, overlaps: np.ndarray) -> NoiseModel:
         np.quantile(offsets, 0.5, weights=np.append(row[true], 1), method="inverted_cdf")
         for row in _nearness(scores)
     ]
-    g = _monotone(g, 0, 1)
+    g = _monotone(g, scores[true], 0, 1)
     residuals = np.append(overlaps[true] - np.interp(scores[true], _KNOTS, g), 0.15)
     false_mean = overlaps[~true].sum() / max((~true).sum(), 1)
     return NoiseModel(
@@ -56,8 +56,9 @@ def _nearness(scores: np.ndarray) -> np.ndarray:
 def _chances(scores: np.ndarray, true: np.ndarray, prior: np.ndarray) -> tuple[float, ...]:
     nearness = _nearness(scores)
     local = (nearness @ true + prior) / (nearness.sum(axis=1) + 1)
-    return tuple(_monotone(local, 0.01, 0.99).tolist())
+    return tuple(_monotone(local, scores, 0.01, 0.99).tolist())
 
 
-def _monotone(values: np.ndarray, least: float, most: float) -> np.ndarray:
-    return IsotonicRegression(y_min=least, y_max=most).fit_transform(_KNOTS, values)
+def _monotone(values: np.ndarray, scores: np.ndarray, least: float, most: float) -> np.ndarray:
+    support = _nearness(scores).sum(axis=1) + 1
+    return IsotonicRegression(y_min=least, y_max=most).fit(_KNOTS, values, support).predict(_KNOTS)

@@ -1,0 +1,61 @@
+"""How quickly the debugger answers, in the real window with the table and a plot open.
+
+xvfb-run -s "-screen 0 1400x900x24" python benchmarks/debugger.py VOC_FOLDER [PICTURES]
+"""
+
+import sys
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+from csli_gui.focus import Stage
+from driver import driven_window, peer_frame, report
+
+
+def main(folder, pictures="40"):
+    times = defaultdict(list)
+    with driven_window() as (driver, _):
+        window, session = driver.window, driver.window.session
+        playback = session.playback
+        driver.time(partial(session.open, Path(folder)), lambda: playback.is_at_end)
+        stalls = {"while the engine starts": driver.longest_stall()}
+        window.commands["debugger"].trigger()
+        driver.until(lambda: window.plots.plots)
+        stalls["while the debugger first opens"] = driver.longest_stall()
+
+        def edit(name, action):
+            before, known = playback.reel, len(session.analysis.evidence.proposals)
+            seconds = driver.time(
+                action, lambda: playback.reel is not before and playback.is_at_end
+            )
+            sought = len(session.analysis.evidence.proposals) > known
+            times[name + ", seeking proposals" * sought].append(seconds)
+
+        chosen = [n for n, entry in enumerate(session.entries) if "val" in entry.truth.splits]
+        for number, index in enumerate(chosen[: int(pictures)]):
+            times["Open a picture, to its result"].append(
+                driver.time(partial(session.go_to, index), lambda: playback.is_at_end)
+            )
+            window.plots.setCurrentIndex(number % window.plots.count())
+            for stage in (Stage.THETA, Stage.RESULT):
+                driver.time(partial(window.focus.set, stage=stage))
+                for step in range(len(playback.reel.frames)):
+                    times[f"Scrub a step, {stage.value}"].append(
+                        driver.time(partial(playback.seek, step))
+                    )
+            edit(
+                "Edit a parameter",
+                partial(window.experiment.editors["beta"].setValue, 2 - number % 2),
+            )
+            for row in list(window.counts.rows.values())[:1]:
+                edit("Edit a count", row.count.stepUp)
+        stalls["in use"] = driver.longest_stall()
+        peer = peer_frame()
+    for name, values in {**times, "Peer: a bare pyqtgraph frame": [peer]}.items():
+        report(name, values, peer)
+    for name, seconds in stalls.items():
+        print(f"Longest stall {name}: {1e3 * seconds:.0f} ms")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

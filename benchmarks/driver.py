@@ -1,0 +1,96 @@
+"""Running the real window from a script, and watching its event loop."""
+
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from csli.sources import SourceChoice
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.stalls = window, []
+        self._last = time.perf_counter()
+        self._pulse = QTimer(window, interval=1, timerType=Qt.TimerType.PreciseTimer)
+        self._pulse.timeout.connect(self._beat)
+        self._pulse.start()
+
+    def _beat(self):
+        now = time.perf_counter()
+        self.stalls.append(now - self._last)
+        self._last = now
+
+    def until(self, condition):
+        """Run the event loop until the condition holds and all that follows has been painted."""
+        loop, check = QEventLoop(), QTimer(interval=1)
+        check.timeout.connect(lambda: condition() and loop.quit())
+        check.start()
+        if not condition():
+            loop.exec()
+        check.stop()
+        for _ in range(2):
+            QApplication.processEvents()
+
+    def time(self, action, condition=lambda: True):
+        start = time.perf_counter()
+        action()
+        self.until(condition)
+        return time.perf_counter() - start
+
+    def rest(self):
+        self.until(lambda: not self.window.session.bridge.is_busy())
+
+    def longest_stall(self):
+        """Since the last call."""
+        longest, self.stalls, self._last = max(self.stalls), [], time.perf_counter()
+        return longest
+
+
+@contextmanager
+def driven_window():
+    """A 1366×768 window that neither reads nor changes the user's layout; and a scratch folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = scratch
+        application = QApplication([])
+        from csli_gui.window import Window
+
+        window = Window(SourceChoice())
+        window.resize(1366, 768)
+        window.show()
+        for _ in range(5):
+            time.sleep(0.05)
+            application.processEvents()
+        try:
+            yield Driver(window), Path(scratch)
+        finally:
+            window.close()
+
+
+def report(name, times, peer):
+    median = statistics.median(times)
+    worst = f"worst {1e3 * max(times):.0f} ms"
+    print(f"{name:44}{1e3 * median:7.1f} ms {median / peer:7.2f} x peer   {worst}")
+
+
+def peer_frame():
+    """Seconds for a bare pyqtgraph view of the same size to show a new 500×375 overlay."""
+    import numpy as np
+    import pyqtgraph as pg
+
+    view, item, times = pg.GraphicsLayoutWidget(size=(1366, 768)), pg.ImageItem(), []
+    view.addViewBox().addItem(item)
+    view.show()
+    for frame in np.random.default_rng(0).integers(0, 255, (40, 500, 375, 4), np.uint8):
+        start = time.perf_counter()
+        item.setImage(frame, autoLevels=False)
+        QApplication.processEvents()
+        view.repaint()
+        times.append(time.perf_counter() - start)
+    view.close()
+    return statistics.median(times)

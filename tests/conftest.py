@@ -1,0 +1,62 @@
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+from skimage import data
+
+import csli
+from csli.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    return csli.Pipeline()
+
+
+@pytest.fixture(scope="session")
+def cat_and_person():
+    """A photograph with a cat on the left and a person on the right."""
+    person = np.asarray(Image.fromarray(data.astronaut()).resize((300, 300)))
+    return np.hstack([data.chelsea()[:, 60:380], person])
+
+
+@pytest.fixture
+def photos(tmp_path, cat_and_person):
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    for name, pixels in [
+        ("1 both", cat_and_person),
+        ("2 cat", data.chelsea()),
+        ("10 man", data.camera()),
+    ]:
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs `csli` and returns its status, output and errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return ended.value.code, *capsys.readouterr()
+
+    return run

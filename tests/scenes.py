@@ -1,0 +1,78 @@
+"""Small made-up pictures, evidence and data sets whose right answers are known."""
+
+import numpy as np
+from PIL import Image
+
+from csli import Annotation, Category, Evidence, Mask, NoiseModel, Object, Proposal
+from csli.formats.coco import write_coco
+from csli.inference.run import infer, last_step
+from csli.masks import overlaps
+
+SHAPE = (60, 100)
+NOISY = NoiseModel((0.0, 1.0), (0.7, 0.99), (0.0, 1.0), sigma=0.15, rate=10.0)
+
+
+def box(top, bottom, left, right, shape=SHAPE):
+    pixels = np.zeros(shape, bool)
+    pixels[top:bottom, left:right] = True
+    return Mask.from_array(pixels)
+
+
+def random_masks(random, count, shape=SHAPE):
+    corners = np.sort(random.integers(0, np.array(shape)[:, None], (count, 2, 2)))
+    return [box(t, b + 1, left, r + 1, shape) for (t, b), (left, r) in corners]
+
+
+def evidence_of(scored, noise=NOISY, **options):
+    """From (mask, {class: score}) pairs."""
+    names = sorted({name for _, scores in scored for name in scores})
+    table = np.array([[scores.get(name, 0.0) for name in names] for _, scores in scored])
+    proposals = tuple(Proposal(mask, "test") for mask, _ in scored)
+    return Evidence(SHAPE, tuple(map(Category, names)), proposals, table, noise, **options)
+
+
+def exact_evidence(masks, objects, name="cow"):
+    scores = overlaps(masks, objects).max(axis=1)
+    return evidence_of(
+        [(m, {name: s}) for m, s in zip(masks, scores, strict=True)], NoiseModel.exact()
+    )
+
+
+def random_evidence(seed):
+    random = np.random.default_rng(seed)
+    masks = random_masks(random, random.integers(1, 14))
+    scores = random.random((len(masks), 2)) * (random.random((len(masks), 2)) < 0.7)
+    return evidence_of([(m, {"cat": a, "dog": b}) for m, (a, b) in zip(masks, scores, strict=True)])
+
+
+def found(evidence, *arguments):
+    return list(last_step(infer(evidence, *arguments)).labelled.values())
+
+
+def same(first, second):
+    return np.array_equal(first.to_array(), second.to_array())
+
+
+def write_scored(path, masks_by_picture, shape=SHAPE):
+    """From {file name: [(class, mask, score)]}."""
+    names = sorted({name for masks in masks_by_picture.values() for name, _, _ in masks})
+    pictures = [
+        (file, Annotation(shape, tuple(Object(*entry) for entry in masks)))
+        for file, masks in masks_by_picture.items()
+    ]
+    write_coco(path, [Category(name) for name in names], pictures)
+    return path
+
+
+def write_voc(folder, pictures, names, splits=None):
+    """From {stem: (pixels, class indices, object numbers)}."""
+    for part, column in (("JPEGImages", 0), ("SegmentationClass", 1), ("SegmentationObject", 2)):
+        (folder / part).mkdir(parents=True)
+        for stem, arrays in pictures.items():
+            Image.fromarray(arrays[column].astype(np.uint8)).save(folder / part / f"{stem}.png")
+    lines = [f"{name}:{index},0,0::" for index, name in enumerate(["background", *names])]
+    (folder / "labelmap.txt").write_text("\n".join(lines), encoding="utf-8")
+    (folder / "ImageSets/Segmentation").mkdir(parents=True)
+    for split, stems in (splits or {}).items():
+        (folder / "ImageSets/Segmentation" / f"{split}.txt").write_text("\n".join(stems))
+    return folder

@@ -1,0 +1,88 @@
+import json
+from importlib import resources
+
+import numpy as np
+import pytest
+from skimage import data
+
+import csli
+from csli import CsliError, Model, training
+from csli.learning.noise_fit import fit_confidence_noise, fit_noise
+from scenes import write_voc
+
+
+def test_the_noise_model_is_recovered_from_its_own_samples():
+    random = np.random.default_rng(0)
+    scores = random.uniform(0.1, 1, 40_000)
+    true = random.random(len(scores)) < 0.4 + 0.5 * scores
+    noise = fit_noise(scores, true * random.normal(0.3 + 0.5 * scores, 0.06))
+    at = np.array([0.3, 0.5, 0.8])
+    np.testing.assert_allclose(noise.true_positive_chance(at), 0.4 + 0.5 * at, atol=0.02)
+    np.testing.assert_allclose(noise.expected_overlap(at), 0.3 + 0.5 * at, atol=0.02)
+    assert noise.sigma == pytest.approx(0.06, abs=0.005)
+    assert fit_noise(scores, scores).is_exact
+    assert set(fit_confidence_noise(scores, true * 0.8).g) == {1}
+
+
+def test_the_starter_model_is_small_and_has_the_voc_classes():
+    assert len((resources.files("csli_assets") / "starter.csli").read_bytes()) < 5_000_000
+    assert len(Model.load().categories) == 20
+
+
+def test_damaged_and_newer_models_are_refused(tmp_path):
+    path = tmp_path / "model.csli"
+    Model.load().save(path)
+    whole, arrays = path.read_bytes(), dict(np.load(path))
+    for content in (whole[:4000], b"", b"text", whole[:9000] + b"\0" * 50 + whole[9050:]):
+        path.write_bytes(content)
+        with pytest.raises(CsliError, match=r"model\.csli: is damaged"):
+            Model.load(path)
+    header = {**json.loads(arrays["header"].tobytes()), "version": 99}
+    with path.open("wb") as file:
+        np.savez(file, **{**arrays, "header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with pytest.raises(CsliError, match="newer"):
+        Model.load(path)
+
+
+def patches_on_grass(seed):
+    """Round patches of brick and of fur, apart from each other, on grass."""
+    random = np.random.default_rng(seed)
+    picture = np.roll(data.grass(), seed * 50, 0)[:240, :320, None].repeat(3, 2)
+    textures = data.brick()[:240, :320, None].repeat(3, 2), data.chelsea()[:240, :320]
+    classes, numbers = np.zeros((2, 240, 320), int)
+    rows, columns = np.indices(classes.shape)
+    for number, (kind, centre) in enumerate(zip(random.permutation(2), (80, 240), strict=True), 1):
+        disc = np.hypot(rows - random.integers(70, 170), columns - centre) < random.integers(40, 65)
+        picture[disc], classes[disc], numbers[disc] = textures[kind][disc], kind + 1, number
+    return picture, classes, numbers
+
+
+@pytest.fixture
+def patches(tmp_path):
+    stems = [str(number) for number in range(8)]
+    pictures = {stem: patches_on_grass(int(stem)) for stem in stems}
+    splits = {"train": stems[:6], "val": stems[6:]}
+    return write_voc(tmp_path / "patches", pictures, ["brick", "猫 fur", "unused"], splits)
+
+
+def test_train_then_evaluate_on_classes_of_ones_own(cli, patches, tmp_path):
+    model = tmp_path / "own.csli"
+    status, _, errors = cli("train", patches, "--out", model)
+    assert status == 0
+    assert "Left out 2 pictures" in errors and "not in the model: unused" in errors
+    assert str(tmp_path).encode() not in np.load(model)["header"].tobytes()
+
+    _, output, errors = cli("evaluate", patches, "--split", "val", "--model", model, "--json")
+    result = json.loads(output)
+    assert result["mIoU"] > 92 and result["PQ"] > 90 and "trained on" not in errors
+    _, output, errors = cli("evaluate", patches, "--limit", 2, "--model", model)
+    assert "猫 fur" in output and "trained on 1 picture" in errors
+
+
+def test_with_enough_pictures_the_regressor_and_noise_are_learned_too(patches, monkeypatch):
+    monkeypatch.setattr(training, "LEAST_FOR_REGRESSOR", 6)
+    monkeypatch.setattr(training, "FOLDS", 2)
+    dataset = csli.read_dataset(patches)
+    model = csli.train(dataset.split("train"))
+    assert model.noise != Model.load().noise
+    assert csli.evaluate(dataset.split("val"), csli.Pipeline(model)).overall.summary()["PQ"] > 90

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from csli import CsliError, read_picture
+from csli.pictures import find_pictures
+
+UPRIGHT = np.random.default_rng(0).integers(0, 256, (6, 9, 3), np.uint8)
+STORED = {
+    1: UPRIGHT,
+    2: UPRIGHT[:, ::-1],
+    3: UPRIGHT[::-1, ::-1],
+    4: UPRIGHT[::-1],
+    5: UPRIGHT.swapaxes(0, 1),
+    6: np.rot90(UPRIGHT),
+    7: UPRIGHT[::-1, ::-1].swapaxes(0, 1),
+    8: np.rot90(UPRIGHT, -1),
+}
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_every_exif_orientation_is_turned_upright(tmp_path, orientation, suffix):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(STORED[orientation]).save(tmp_path / f"a.{suffix}", exif=exif)
+    assert np.array_equal(read_picture(tmp_path / f"a.{suffix}"), UPRIGHT)
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_deep_pictures_are_scaled_by_the_range_in_use(tmp_path, dtype):
+    Image.fromarray(np.array([[300, 400, 810]], dtype)).save(tmp_path / "a.tif")
+    assert read_picture(tmp_path / "a.tif")[0, :, 0].tolist() == [0, 50, 255]
+
+
+def test_transparency_shows_white(tmp_path):
+    Image.new("RGBA", (2, 2), (10, 20, 30, 0)).save(tmp_path / "a.png")
+    assert (read_picture(tmp_path / "a.png") == 255).all()
+
+
+def test_bad_files_are_named_with_the_cause(tmp_path):
+    cat = Image.fromarray(data.chelsea())
+    (tmp_path / "text.png").write_text("not a picture")
+    cat.save(tmp_path / "cut.jpg")
+    (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:5000])
+    cat.save(tmp_path / "stack.tif", save_all=True, append_images=[cat])
+    Image.new("1", (20_000, 10_001)).save(tmp_path / "huge.png")
+    causes = {
+        "text.png": "not a picture",
+        "cut.jpg": "damaged",
+        "stack.tif": "2 frames",
+        "huge.png": "200 megapixels",
+        "absent.png": "No such file",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(CsliError, match=f"{name}: .*{cause}"):
+            read_picture(tmp_path / name)
+
+
+def test_folders_list_pictures_in_natural_order_without_hidden_files(tmp_path):
+    (tmp_path / "b").mkdir()
+    for name in ("a10.JPG", "a2.png", "._a2.png", "notes.txt", "b/1.webp"):
+        (tmp_path / name).touch()
+    assert [path.name for path in find_pictures(tmp_path)] == ["a2.png", "a10.JPG", "1.webp"]
