@@ -1,20 +1,11 @@
-"""Colours, chosen to stay apart for colour-blind users, and packed for Qt."""
+"""Colours and ramps, packed for Qt."""
 
 import numpy as np
 from PySide6.QtGui import QColor, QIcon, QPixmap
 
-# From the qualitative schemes of Okabe and Ito, and of Paul Tol.
-PALETTE = (
-    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2"),
-    *("#d55e00", "#44bb99", "#aa4499", "#bbcc33", "#ffaabb", "#99ddff"),
-)
 SHARES = ("#440154", "#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
 CHANGES = ("#2166ac", "#67a9cf", "#f7f7f7", "#ef8a62", "#b2182b")
 WHITE = np.array([255, 255, 255])
-
-
-def numbered(number: int) -> str:
-    return PALETTE[number % len(PALETTE)]
 
 
 def rgb(colours: list[str] | tuple[str, ...]) -> np.ndarray:

@@ -1,30 +1,35 @@
-"""The file dialogs, and what is done with their answers."""
+"""The dialogs, and what is done with their answers."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from csli.errors import CsliError
 from csli.files import PICTURE_SUFFIXES
 from csli.inference.settings import Settings
+from csli.project import places
 from csli.sources import SourceChoice
 from csli_gui import exports
+from csli_gui.laboratory import Laboratory
 from csli_gui.session import Session
 
 _PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in PICTURE_SUFFIXES)});;All files (*)"
+_SETTINGS = "Settings (*.json)"
 
 
 class Dialogs:
-    def __init__(self, window: QWidget, session: Session) -> None:
-        self._window, self._session = window, session
+    def __init__(self, window: QWidget, session: Session, laboratory: Laboratory) -> None:
+        self._window, self._session, self._laboratory = window, session, laboratory
 
     def open_picture(self) -> None:
-        self._ask("Open a picture", _PICTURES, self._session.open)
+        self._ask("Open a picture", _PICTURES, self._session.library.open)
 
     def open_folder(self) -> None:
-        self._ask("Open a folder of pictures", None, self._session.open)
+        self._ask("Open a folder of pictures", None, self._session.library.open)
 
     def use_model(self) -> None:
         self._ask("Use a model", "CSLI models (*.csli);;All files (*)", self.switch_model)
@@ -45,40 +50,66 @@ class Dialogs:
 
         self._ask("Fuse another model's masks", "Scored COCO masks (*.json)", use)
 
+    def locate_project(self) -> None:
+        library = self._session.library
+
+        def keep(path: Path) -> None:
+            library.keep_at(path)
+            self._session.editor.retry()
+
+        name = f"{library.folder.name if library.folder else ''} {places.FILE_NAME}"
+        self._ask("Keep the project in", "CSLI projects (*.sqlite)", keep, name, overwrites=False)
+
+    def restore_backup(self) -> None:
+        library = self._session.library
+        found = places.backups(library.folder) if library.folder else []
+        if not found:
+            library.problem.emit(CsliError("There is no backup of this folder's project yet."))
+            return
+        titles = {
+            f"{number}.  {backup.time:%Y-%m-%d %H:%M:%S}": backup
+            for number, backup in enumerate(found, 1)
+        }
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle("Restore a backup")
+        dialog.setLabelText("The present project is kept among the backups. Go back to:")
+        dialog.setComboBoxItems(list(titles))
+        dialog.textValueSelected.connect(lambda title: library.restore(titles[title].path))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
     def load_settings(self) -> None:
-        session = self._session
         self._ask(
             "Load settings",
-            "Settings (*.json)",
-            lambda path: session.set_settings(Settings.load(path)),
+            _SETTINGS,
+            lambda path: self._laboratory.set(settings=Settings.load(path)),
         )
 
     def save_settings(self) -> None:
-        self._ask(
-            "Save settings", "Settings (*.json)", self._session.settings.save, "settings.json"
-        )
+        self._ask("Save settings", _SETTINGS, self._laboratory.settings.save, "settings.json")
 
     def export_png(self, view: QWidget) -> None:
-        self._export(
-            "PNG picture", "png", lambda path: exports.export_png(self._session, view, path)
-        )
+        self._export("PNG picture", "png", partial(exports.export_png, self._session.bridge, view))
 
     def export_gif(self, view: QWidget) -> None:
-        self._export(
-            "Animated GIF", "gif", lambda path: exports.GifExport(self._session, view, path)
-        )
+        parts = (self._session.bridge, self._laboratory.playback)
+        self._export("Animated GIF", "gif", partial(exports.GifExport, *parts, view))
 
     def export_run(self) -> None:
-        self._export(
-            "Evidence and steps", "npz", lambda path: exports.export_run(self._session, path)
-        )
+        parts = (self._session.bridge, self._laboratory.playback)
+        self._export("Evidence and steps", "npz", partial(exports.export_run, *parts))
 
     def _export(self, kind: str, suffix: str, write: Callable[[Path], object]) -> None:
-        stem = self._session.entry.path.stem if self._session.entry else "picture"
+        stem = self._session.picture.path.stem if self._session.picture else "picture"
         self._ask("Export", f"{kind} (*.{suffix})", write, f"{stem}-csli.{suffix}")
 
     def _ask(
-        self, title: str, kinds: str | None, then: Callable[[Path], object], save_as: str = ""
+        self,
+        title: str,
+        kinds: str | None,
+        then: Callable[[Path], object],
+        save_as: str = "",
+        overwrites: bool = True,
     ) -> None:
         """Without `kinds`, asks for a folder."""
         dialog = QFileDialog(self._window, title, filter=kinds or "")
@@ -89,6 +120,7 @@ class Dialogs:
             dialog.setFileMode(QFileDialog.FileMode.AnyFile)
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(Path(save_as).suffix)
+            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not overwrites)
             dialog.selectFile(save_as)
 
         def chosen(name: str) -> None:
@@ -100,3 +132,14 @@ class Dialogs:
         dialog.fileSelected.connect(chosen)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
+
+
+def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+    box = QMessageBox(
+        QMessageBox.Icon.Question, "CSLI", "", QMessageBox.StandardButton.Cancel, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
+    box.finished.connect(box.deleteLater)
+    box.open()

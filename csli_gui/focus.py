@@ -26,6 +26,8 @@ class Focus(QObject):
         """The stages that show each object or proposal in a pane of its own."""
         self.show_change = False
         self.masks_hidden = False
+        self.tool: str | None = None
+        """The tool in hand; None when the pointer only selects."""
         self.object: int | None = None
         self.proposal: int | None = None
         self.spot: tuple[int, int] | None = None

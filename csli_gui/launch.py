@@ -37,9 +37,9 @@ def show(
     window = Window(source or SourceChoice(), terms)
     window.show()
     if path:
-        window.session.open(Path(path))
+        window.session.library.open(Path(path))
     elif demo:
-        window.session.open_demo()
+        window.session.library.open_demo()
     application.exec()
 
 

@@ -1,199 +1,166 @@
-"""What is open, what the user has said about it, and the engine's jobs that follow from that."""
+"""The picture on screen and its evidence, and the parts that work on them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+import hashlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from csli.cache import DiskCache
 from csli.dataset import Annotation
-from csli.inference.settings import Constraints, Settings
-from csli.pictures import read_picture
+from csli.editing.steering import ModelClasses
 from csli.sources import SourceChoice
 from csli_gui.bridge import Bridge, Task
 from csli_gui.canvas.backdrop import Backdrop
-from csli_gui.collection import Entry, demo_entries, entries_in
-from csli_gui.playback import Playback, Reel
+from csli_gui.editor import Editor
+from csli_gui.library import Library
+from csli_gui.loading import Loaded, load
 
 if TYPE_CHECKING:
     from csli.analysis import Analysis, Source
-    from csli.debugging.frames import Frame
-    from csli.inference.terms import Term
 
 
 class Session(QObject):
-    entries_changed = Signal()
+    leaving = Signal()
+    """The picture is about to go, so whatever is being drawn must be saved."""
     picture_changed = Signal()
     source_changed = Signal()
-    experiment_changed = Signal()
-    """The constraints, the settings or the pinned run changed."""
+    analysis_changed = Signal()
 
-    def __init__(self, parent: QObject, choice: SourceChoice, terms: Sequence[Term]) -> None:
+    def __init__(self, parent: QObject, choice: SourceChoice) -> None:
         super().__init__(parent)
         self.bridge = Bridge(self)
-        self.playback = Playback(self.bridge)
+        self.library = Library(self.bridge)
+        self.editor = Editor(self.library)
+        self.cache = DiskCache()
         self.choice = choice
         self.source: Source | None = None
-        self.title = ""
-        self.entries: Sequence[Entry] = []
+        self.model_classes: ModelClasses = {}
+        self.basis = ""
+        """Stands for the source and the classes that it is asked for."""
         self.index = 0
-        self.backdrop: Backdrop | None = None
-        self.truth: Annotation | None = None
+        self.picture: Loaded | None = None
         self.analysis: Analysis | None = None
-        self.settings = Settings()
-        self.terms = dict.fromkeys(range(len(terms)), True)
-        """Whether each of `offered_terms` is in use."""
-        self.offered_terms = tuple(terms)
-        self.true_overlaps = False
-        self.pinned: Reel | None = None
-        self.constraints = Constraints()
-        self._counts: dict[Path, dict[str, int]] = {}
+        self.at_hand: dict[str, Loaded] = {}
+        """Neighbouring pictures that are already read."""
+        self._last_name = ""
+        self._adopts_classes = choice.model is not None or choice.proposals is not None
+        self.library.closing.connect(self.leaving)
+        self.library.changed.connect(self._collection_changed)
+        self.editor.classes_changed.connect(self._map_classes)
 
     @property
-    def entry(self) -> Entry | None:
-        return self.entries[self.index] if self.entries else None
+    def names(self) -> Sequence[str]:
+        return self.library.collection.names if self.library.collection else ()
 
-    def open(self, path: Path) -> None:
-        self._open(path.resolve().name, lambda: entries_in(path))
+    @property
+    def backdrop(self) -> Backdrop | None:
+        return self.picture.backdrop if self.picture else None
 
-    def open_demo(self) -> None:
-        self._open("Demo", demo_entries)
+    @property
+    def truth(self) -> Annotation | None:
+        return self.picture.truth if self.picture else None
 
-    def _open(self, title: str, find: Callable[[], Sequence[Entry]]) -> None:
-        self.bridge.submit("folder", lambda task: task.post(self._opened, title, find()))
-
-    def _opened(self, title: str, entries: Sequence[Entry]) -> None:
-        self.title, self.entries, self.index = title, entries, 0
-        self.entries_changed.emit()
+    def _collection_changed(self) -> None:
+        self.at_hand = {}
+        self.index = self.names.index(self._last_name) if self._last_name in self.names else 0
+        self._offer_classes()
         self._load()
 
     def go_to(self, index: int) -> None:
-        if 0 <= index < len(self.entries) and index != self.index:
+        if 0 <= index < len(self.names) and index != self.index:
+            self.leaving.emit()
             self.index = index
             self._load()
 
     def _load(self) -> None:
-        entry = self.entries[self.index]
-        self.backdrop = self.truth = None
-        self._forget_analysis()
+        self.bridge.cancel("picture")
+        if self.picture and self.names:
+            self.at_hand[self.picture.name] = self.picture
+        near = self.names[max(self.index - 1, 0) : self.index + 2]
+        self.at_hand = {name: self.at_hand[name] for name in near if name in self.at_hand}
+        self._show(None)
+        if collection := self.library.collection:
+            name = self._last_name = collection.names[self.index]
+            if (ready := self.at_hand.get(name)) and ready.is_current:
+                self._show(ready)
+            else:
+                self.bridge.submit(
+                    "picture", lambda task: task.post(self._show, load(collection, name))
+                )
+
+    def _show(self, picture: Loaded | None) -> None:
+        self.picture = picture
+        self.editor.sheet = None
+        self._set_analysis(None)
         self.picture_changed.emit()
+        self.editor.show(picture.name if picture else "", picture.content if picture else None)
+        self.analyse()
 
-        def read(task: Task) -> None:
-            pixels = read_picture(entry.path)
-            task.post(
-                self._loaded, Backdrop(pixels), entry.truth and entry.truth.annotation_of(pixels)
-            )
-
-        self.bridge.submit("picture", read)
-
-    def _forget_analysis(self) -> None:
+    def _set_analysis(self, analysis: Analysis | None) -> None:
         self.bridge.cancel("analysis")
-        self.analysis = self.pinned = None
-        self.constraints = Constraints(self._counts.get(self.entry.path, {}) if self.entry else {})
-        self.playback.clear()
-        self.experiment_changed.emit()
+        self.analysis = analysis
+        self.analysis_changed.emit()
 
-    def _loaded(self, backdrop: Backdrop, truth: Annotation | None) -> None:
-        self.backdrop, self.truth = backdrop, truth
-        self.picture_changed.emit()
-        self.rerun()
-
-    def use_source(self, choice: SourceChoice) -> None:
+    def use_source(self, choice: SourceChoice, adopt_classes: bool = True) -> None:
         """The present source stays in use if the new one cannot be opened."""
 
         def open_source(task: Task) -> None:
             task.progress("Starting the engine", 0.0)
-            source = choice.open(task.progress)
+            source = choice.open(task.progress, self.cache)
             from csli.inference.warm_up import warm_up
 
             warm_up(task.progress)
-            task.post(self._source_opened, choice, source)
+            task.post(self._source_opened, choice, source, adopt_classes)
 
         self.bridge.submit("source", open_source)
 
-    def _source_opened(self, choice: SourceChoice, source: Source) -> None:
-        self.choice, self.source, self._counts = choice, source, {}
-        self._forget_analysis()
+    def _source_opened(self, choice: SourceChoice, source: Source, adopt_classes: bool) -> None:
+        self.choice, self.source = choice, source
+        self._adopts_classes |= adopt_classes
+        self._set_analysis(None)
         self.source_changed.emit()
-        self.rerun()
+        self._offer_classes()
+        self.analyse()
 
-    def rerun(self, paused: bool = False) -> None:
-        """Do whatever is still to do for this picture, ending with inference."""
-        source, entry, backdrop = self.source, self.entry, self.backdrop
-        if entry is None or backdrop is None:
+    def _offer_classes(self) -> None:
+        """A new project starts with the model's classes; so does any, for a model asked for."""
+        project, source = self.editor.project, self.source
+        if project and source and not project.database.read_only:
+            with self.editor.reporting():
+                if project.classes.never_had_any:
+                    project.start_with(source.categories)
+                elif self._adopts_classes:
+                    project.start_with(project.classes.never_seen(source.categories))
+        self.editor.read_classes()
+
+    def _map_classes(self) -> None:
+        project, source = self.editor.project, self.source
+        self.model_classes = (
+            project.classes.of_model(source.categories) if project and source else {}
+        )
+        asked = repr((source and source.digest, self.model_classes))
+        self.basis = hashlib.sha256(asked.encode()).hexdigest()[:16]
+
+    def analyse(self) -> None:
+        """Start the engine, and gather this picture's evidence, if that is still to do."""
+        source, picture = self.source, self.picture
+        if picture is None or self.analysis or self.bridge.is_busy("analysis"):
             return
         if source is None:
             if not self.bridge.is_busy("source"):
-                self.use_source(self.choice)
-        elif self.analysis:
-            self._infer(self.analysis, paused)
-        elif not self.bridge.is_busy("analysis"):
+                self.use_source(self.choice, adopt_classes=False)
+            return
 
-            def analyse(task: Task) -> None:
-                task.post(
-                    self._analysed, source.analyse(entry.path, task.progress, backdrop.pixels)
-                )
+        def gather(task: Task) -> None:
+            analysis = source.analyse(picture.path, task.progress, picture.backdrop.pixels)
+            task.post(self._set_analysis, analysis)
 
-            self.bridge.submit("analysis", analyse)
-
-    def _analysed(self, analysis: Analysis) -> None:
-        self.analysis = analysis
-        self.rerun()
-
-    def _infer(self, analysis: Analysis, paused: bool) -> None:
-        from csli.debugging.frames import frames
-
-        constraints, settings, truth = self.constraints, self.settings, self.truth
-        terms = [term for number, term in enumerate(self.offered_terms) if self.terms[number]]
-        fed = truth if self.true_overlaps else None
-
-        def compute(task: Task) -> Iterator[Frame]:
-            chosen = analysis.with_true_overlaps(fed) if fed else analysis
-            return frames(chosen.steps(constraints, settings, terms, task.progress), truth)
-
-        self.playback.start(compute, lambda frame: analysis.objects(frame.step), paused)
-
-    def cancel(self) -> None:
-        self.bridge.cancel("source", "analysis")
-        self.playback.stop()
-        self.playback.changed.emit()
+        self.bridge.submit("analysis", gather)
 
     def close(self) -> None:
-        self.playback.stop()
         self.bridge.shutdown()
-
-    def set_count(self, name: str, count: int | None) -> None:
-        """None leaves the count to inference."""
-        counts = {**self.constraints.counts, name: count}
-        fixed = {key: value for key, value in counts.items() if value is not None}
-        if self.entry:
-            self._counts[self.entry.path] = fixed
-        self.constrain(replace(self.constraints, counts=fixed))
-
-    def constrain(self, constraints: Constraints) -> None:
-        self.constraints = constraints
-        self._experiment()
-
-    def set_settings(self, settings: Settings) -> None:
-        self.settings = settings
-        self._experiment()
-
-    def use_term(self, number: int, used: bool) -> None:
-        self.terms[number] = used
-        self._experiment()
-
-    def feed_true_overlaps(self, feed: bool) -> None:
-        self.true_overlaps = feed
-        self._experiment()
-
-    def pin(self, pinned: bool) -> None:
-        reel = self.playback.reel
-        self.pinned = reel if pinned and reel.run.is_finished else None
-        self.experiment_changed.emit()
-
-    def _experiment(self) -> None:
-        self.rerun()
-        self.experiment_changed.emit()
+        self.library.collection = None
+        self.library.release()

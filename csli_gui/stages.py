@@ -11,6 +11,7 @@ import numpy as np
 from csli.debugging.truth import Verdict
 from csli.inference.steps import ObjectState
 from csli.masks import Mask
+from csli.palette import numbered
 from csli.wording import counted
 from csli_gui import colours
 from csli_gui.canvas.layers import LabelLayer, MaskLayer
@@ -46,7 +47,7 @@ def object_colour(reel: Reel, state: ObjectState) -> str:
     """An object keeps its colour from its count hypothesis to the end of the run."""
     states = reel.run.contenders
     place = next((n for n, other in enumerate(states) if other.id == state.id), None)
-    return colours.numbered(reel.run.ordinal(state) - 1 if place is None else place)
+    return numbered(reel.run.ordinal(state) - 1 if place is None else place)
 
 
 def outlined(masks: Sequence[Mask], names: Sequence[str], fill: np.ndarray | float) -> MaskLayer:
@@ -54,7 +55,7 @@ def outlined(masks: Sequence[Mask], names: Sequence[str], fill: np.ndarray | flo
 
 
 def caption_on(mask: Mask, text: str, colour: str) -> Caption:
-    row, column = (mask.top + mask.bottom) / 2, (mask.left + mask.right) / 2
+    row, column = mask.middle() if mask.area else (0, 0)
     return Caption(text, row / mask.shape[0], column / mask.shape[1], colour)
 
 
@@ -106,7 +107,7 @@ def _proposals(frame: Frame, rows: Sequence[int], focus: Focus) -> tuple[list[Pa
 
     def single(row: int, fill: float) -> tuple[MaskLayer, Caption]:
         number, category = int(table.proposal[row]), table.category[row]
-        mask, colour = evidence.proposals[number].mask, colours.numbered(category)
+        mask, colour = evidence.proposals[number].mask, numbered(category)
         text = f"#{number} {evidence.categories[category].name} {table.score[row]:.2f}"
         return outlined([mask], [colour], fill), caption_on(mask, text, colour)
 

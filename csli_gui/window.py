@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMargins, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import (
     QDockWidget,
     QMainWindow,
@@ -21,11 +21,16 @@ from PySide6.QtWidgets import (
 )
 
 from csli.sources import SourceChoice
+from csli.wording import counted
 from csli_gui.actions import Actions
-from csli_gui.dialogs import Dialogs
+from csli_gui.commands import commands
+from csli_gui.dialogs import Dialogs, confirm
 from csli_gui.focus import Focus, Stage
 from csli_gui.icons import transport_icons
+from csli_gui.laboratory import Laboratory
+from csli_gui.outlining import Outlining
 from csli_gui.panels.activity import Activity
+from csli_gui.panels.classes import ClassPanel
 from csli_gui.panels.counts import Counts
 from csli_gui.panels.experiment import Experiment
 from csli_gui.panels.notice import Notice
@@ -34,21 +39,28 @@ from csli_gui.panels.pictures import PictureList
 from csli_gui.panels.plot_tabs import PlotTabs
 from csli_gui.panels.proposals import ProposalPanel
 from csli_gui.panels.timeline import Timeline
+from csli_gui.panels.tool_options import DisplayButton, ToolOptions
 from csli_gui.panels.welcome import Welcome
 from csli_gui.panels.why import Why
+from csli_gui.proposer import Proposer
 from csli_gui.session import Session
 from csli_gui.stage_view import StageView
+from csli_gui.tools.toolbox import Toolbox
+from csli_gui.troubles import Troubles
 
 if TYPE_CHECKING:
     from csli.inference.terms import Term
 
+_SHORTFALL = "The proposals ran out"
 _TRANSPORT = ("restart", "back", "play", "forward", "to_end")
-_TOOLBAR = (
-    ("previous", "next"),
+_STAGE_BAR = (
+    ("previous", "next", "done", "flag"),
+    ("undo", "redo"),
     ("proposals", "superpixels", "theta", "result", "errors"),
     ("side_by_side", "change", "fit"),
     ("pin", "debugger"),
 )
+_TOOLS = ("select", "click", "brush", "eraser", "polygon", "lasso", "snap", "scribble", "split")
 _FRAME = QMargins(4, 32, 4, 4)
 Area = Qt.DockWidgetArea
 
@@ -59,51 +71,82 @@ class Window(QMainWindow):
         self.setWindowTitle("CSLI")
         self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(resources.files("csli_assets") / "icon.svg")))
-        session = self.session = Session(self, source, terms)
+        session = self.session = Session(self, source)
+        lab = self.laboratory = Laboratory(session, terms)
         focus = self.focus = Focus(self)
-        self.dialogs, self.notice = Dialogs(self, session), Notice()
-        self.proposals, self.plots = ProposalPanel(session, focus), PlotTabs(session, focus)
-        self.view, self.workspace = StageView(session, focus), QWidget()
-        self.pictures, self.counts = PictureList(session), Counts(session)
-        self.objects, self.why = ObjectList(session, focus), Why(session, focus)
-        self.activity = Activity(session)
-        self.commands = Actions(self)
-        self.timeline = Timeline(session.playback, [self.commands[name] for name in _TRANSPORT])
-        buttons = [self.commands[f"{name}_settings"] for name in ("reset", "load", "save")]
-        self.experiment = Experiment(session, buttons)
+        self.outlining = Outlining(session)
+        self.proposer = Proposer(session, self.outlining)
+        self.dialogs, self.notice = Dialogs(self, session, lab), Notice()
+        Troubles(session, self.notice, self.dialogs)
+        self.proposals, self.plots = (
+            ProposalPanel(session, lab, focus),
+            PlotTabs(session, lab, focus),
+        )
+        self.view, self.workspace = StageView(session, lab, focus), QWidget()
+        self.toolbox = Toolbox(session, focus, self.view.sheet, self.outlining)
+        self.options = ToolOptions(session.editor, self.toolbox, self.view.canvas)
+        self.display = DisplayButton(self.view.sheet)
+        self.pictures, self.counts = PictureList(session), Counts(session, lab)
+        self.objects, self.classes = (
+            ObjectList(session, lab, focus, self.view),
+            ClassPanel(session.editor),
+        )
+        self.why = Why(session, lab.playback, focus, self.view)
+        self.activity = Activity(session, lab.playback, self.cancel)
+        self.commands = Actions(self, commands(self), [self.view.canvas, self.objects])
+        self.timeline = Timeline(lab.playback, self._actions(*_TRANSPORT))
+        self.experiment = Experiment(
+            session, lab, self._actions("apply", "reset", "load_settings", "save_settings")
+        )
         self._icons = transport_icons(self.palette().text().color())
-        self._assemble()
+        self._add_toolbars()
+        self._add_panels()
         self._connect()
         self._memory = QSettings(
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "csli", "window", self
         )
         self.restoreGeometry(self._memory.value("geometry", b""))  # type: ignore[arg-type]
         self.restoreState(self._memory.value("layout", b""))  # type: ignore[arg-type]
+        self.timeline.setHidden(self._memory.value("timeline folded", False, bool) is True)
         self._refresh()
 
-    def _assemble(self) -> None:
-        self._pages = QStackedWidget()
-        self._pages.addWidget(Welcome([self.commands[n] for n in ("open", "open_folder", "demo")]))
-        self._pages.addWidget(_column(self.workspace, self.view, self.timeline, stretched=0))
-        self.setCentralWidget(_column(QWidget(), self.notice, self._pages, stretched=1))
-        self.statusBar().addWidget(self.activity, 1)
-        toolbar = self.addToolBar("Stages")
-        toolbar.setObjectName("Stages")
-        toolbar.setMovable(False)
+    def _actions(self, *names: str) -> list[QAction]:
+        return [self.commands[name] for name in names]
+
+    def _add_toolbars(self) -> None:
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        for group in _TOOLBAR:
-            toolbar.addActions([self.commands[name] for name in group])
-            toolbar.addSeparator()
+        stages = self.addToolBar("Stages")
+        self.addToolBarBreak()
+        tools = self.addToolBar("Tools")
+        for bar in (stages, tools):
+            bar.setObjectName(bar.windowTitle())
+            bar.setMovable(False)
+        for group in _STAGE_BAR:
+            stages.addActions(self._actions(*group))
+            stages.addSeparator()
+        tools.addActions(self._actions(*_TOOLS))
+        tools.addSeparator()
+        tools.addWidget(self.options)
+        tools.addActions(self._actions("protect", "ignore"))
+        tools.addSeparator()
+        tools.addWidget(self.display)
         for name in _TRANSPORT:
             self.commands[name].setIcon(self._icons[name])
 
+    def _add_panels(self) -> None:
+        self._pages = QStackedWidget()
+        self._pages.addWidget(Welcome(self._actions("open", "open_folder", "demo")))
+        self._pages.addWidget(_column(self.workspace, self.view, self.timeline, stretched=0))
+        self.setCentralWidget(_column(QWidget(), self.notice, self._pages, stretched=1))
+        self.statusBar().addWidget(self.activity, 1)
         counts = QScrollArea(widgetResizable=True)
         counts.setWidget(self.counts)
         self.side = QTabWidget(documentMode=True)
         self.side.addTab(
-            _split(Qt.Orientation.Vertical, (counts, 3), (self.objects, 3), (self.why, 4)),
+            _split(Qt.Orientation.Vertical, (counts, 3), (self.objects, 4), (self.why, 4)),
             "Objects",
         )
+        self.side.addTab(self.classes, "Classes")
         self.side.addTab(self.experiment, "Experiment")
         below = _split(Qt.Orientation.Horizontal, (self.proposals, 3), (self.plots, 2))
         self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
@@ -112,8 +155,8 @@ class Window(QMainWindow):
         self.debugger = self._dock("Debugger", below, Area.BottomDockWidgetArea)
         room = self.screen().availableSize().shrunkBy(_FRAME)
         self.resize(room.boundedTo(QSize(1440, 900)))
-        self.resizeDocks([left, right], [170, 270], Qt.Orientation.Horizontal)
-        self.resizeDocks([self.debugger], [230], Qt.Orientation.Vertical)
+        self.resizeDocks([left, right], [190, 270], Qt.Orientation.Horizontal)
+        self.resizeDocks([self.debugger], [220], Qt.Orientation.Vertical)
         self.debugger.hide()
 
     def _dock(self, title: str, content: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
@@ -125,54 +168,84 @@ class Window(QMainWindow):
         return dock
 
     def _connect(self) -> None:
-        session, playback = self.session, self.session.playback
-        session.bridge.failed.connect(self.notice.say)
-        session.entries_changed.connect(self._opened)
+        session, playback = self.session, self.laboratory.playback
+        session.library.changed.connect(self._opened)
         session.picture_changed.connect(self._picture_changed)
-        session.source_changed.connect(self.notice.hide)
-        playback.finished.connect(lambda: self.notice.say(self._shortfalls()))
+        session.source_changed.connect(lambda: self.notice.say(""))
+        playback.finished.connect(self._report_shortfalls)
         playback.restarted.connect(lambda: self.focus.set(object=None))
-        for signal in (playback.changed, session.experiment_changed, self.focus.changed):
+        for signal in (
+            self.view.redrawn,
+            playback.changed,
+            self.toolbox.changed,
+            session.bridge.activity_changed,
+            self.pictures.model.modelReset,
+        ):
             signal.connect(self._refresh)
 
-    def _shortfalls(self) -> str:
-        messages = self.session.playback.reel.run.steps[-1].shortfalls()
-        return f"The proposals ran out: {'; '.join(messages)}." if messages else ""
+    def _report_shortfalls(self) -> None:
+        if messages := self.laboratory.playback.reel.run.steps[-1].shortfalls():
+            self.notice.say(f"{_SHORTFALL}: {'; '.join(messages)}.")
+        elif self.notice.label.text().startswith(_SHORTFALL):
+            self.notice.say("")
 
     def _opened(self) -> None:
-        self.setWindowTitle(f"{self.session.title} — CSLI")
-        self._pages.setCurrentIndex(1)
+        library = self.session.library
+        self.setWindowTitle(
+            f"{library.path.name} — CSLI" if library.path and library.collection else "CSLI"
+        )
+        self._pages.setCurrentIndex(int(library.collection is not None))
         self.view.canvas.setFocus()
 
     def _picture_changed(self) -> None:
-        self.notice.hide()
         self.focus.clear()
         if self.focus.stage is Stage.ERRORS and self.session.backdrop and not self.session.truth:
             self.focus.set(stage=Stage.RESULT)
-        self._refresh()
 
     def _refresh(self) -> None:
         self.commands.refresh()
-        is_paused = self.session.playback.mode == "paused"
+        is_paused = self.laboratory.playback.mode == "paused"
         self.commands["play"].setIcon(self._icons["play" if is_paused else "pause"])
 
-    def toggle_debugger(self) -> None:
-        self.debugger.setVisible(self.debugger.isHidden())
+    def cancel(self) -> None:
+        self.proposer.stop()
+        self.session.bridge.cancel("source", "analysis", "embed")
+        self.laboratory.playback.stop()
+        self.laboratory.playback.changed.emit()
+
+    def resume(self) -> None:
+        self.session.analyse()
+        self.session.editor.edited.emit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.session.open(
-            Path(next(u for u in event.mimeData().urls() if u.isLocalFile()).toLocalFile())
-        )
+        dropped = next(url for url in event.mimeData().urls() if url.isLocalFile())
+        self.session.library.open(Path(dropped.toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        editor = self.session.editor
+        self.toolbox.put_down()
+        editor.retry()
+        if editor.unsaved:
+            event.ignore()
+            question = (
+                f"{counted(len(editor.unsaved), 'edit')} could not be saved. Quit all the same?"
+            )
+            confirm(self, question, "Discard and quit", self._discard_and_close)
+            return
         self._memory.setValue("geometry", self.saveGeometry())
         self._memory.setValue("layout", self.saveState())
+        self._memory.setValue("timeline folded", self.timeline.isHidden())
         self.hide()
+        self.laboratory.playback.stop()
         self.session.close()
+
+    def _discard_and_close(self) -> None:
+        self.session.editor.unsaved.clear()
+        self.close()
 
 
 def _column(holder: QWidget, *widgets: QWidget, stretched: int) -> QWidget:

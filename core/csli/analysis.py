@@ -1,5 +1,6 @@
 """One picture's evidence, on which inference can run again and again."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 
 from csli.dataset import Annotation, Category, Object, category_index
 from csli.evidence import Evidence, NoiseModel
+from csli.inference.constraints import Constraints
 from csli.inference.run import infer, last_step
-from csli.inference.settings import Constraints, Settings
+from csli.inference.settings import Settings
 from csli.inference.steps import Step
 from csli.inference.terms import Term
 from csli.metrics.segmentation import class_overlaps
@@ -36,6 +38,11 @@ class Source(Protocol):
     @property
     def categories(self) -> tuple[Category, ...]: ...
 
+    @property
+    def digest(self) -> str:
+        """Changes whenever the source's results might."""
+        ...
+
     def analyse(
         self, picture: Path, progress: Progress = silent, pixels: np.ndarray | None = None
     ) -> "Analysis":
@@ -49,6 +56,7 @@ class Analysis:
         self.evidence = evidence
         self._seek = seek
         self._sought: dict[int, _Sought] = {}
+        self._seeking = threading.Lock()
 
     def steps(
         self,
@@ -64,7 +72,8 @@ class Analysis:
         """
         for step in infer(self.evidence, constraints, settings, terms):
             if step.kind == "label" and self._seek and (lacking := _lacking(step)):
-                self._seek_more(lacking, self._seek, progress)
+                with self._seeking:
+                    self._seek_more(lacking, self._seek, progress)
                 yield from infer(self._extended(lacking), constraints, settings, terms)
             else:
                 yield step
@@ -118,7 +127,7 @@ def _lacking(step: Step) -> list[int]:
     """The classes whose fixed count is not met, or met only with weak proposals."""
     categories, scores = step.scene.evidence.categories, step.scene.scores
     lacking = []
-    for name, wanted in step.scene.constraints.counts.items():
+    for name, wanted in step.scene.counts.items():
         column = category_index(categories, name)
         own = [s for s in step.objects if s.category == name and s.id in step.labelled]
         if sum(scores[state.seed, column] >= _WEAK_SCORE for state in own) < wanted:

@@ -32,11 +32,13 @@ class Archive:
     kind: str
     version: int
     error: type[CsliError]
+    compress: bool = True
 
     def write(self, path: Path, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
         text = json.dumps({"kind": self.kind, "version": self.version, **header})
+        save = np.savez_compressed if self.compress else np.savez
         with atomic_write(path) as file:
-            np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+            save(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
 
     @contextmanager
     def read(self, path: Path) -> Iterator[tuple[dict[str, Any], Mapping[str, np.ndarray]]]:

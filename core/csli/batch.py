@@ -10,8 +10,9 @@ from csli.dataset import Annotation, category_index
 from csli.errors import CsliError
 from csli.files import require_writable
 from csli.formats.coco import write_coco
+from csli.inference.constraints import Constraints
 from csli.inference.run import last_step
-from csli.inference.settings import Constraints, Settings
+from csli.inference.settings import Settings
 from csli.pictures import find_pictures
 from csli.progress import Progress, silent, track
 

@@ -91,6 +91,8 @@ class Sample:
 class Dataset:
     categories: tuple[Category, ...]
     samples: tuple[Sample, ...]
+    unfinished: int = 0
+    """How many pictures of a project were left out because they are not done."""
 
     def __post_init__(self) -> None:
         if len(self.categories) > MAX_CLASSES:

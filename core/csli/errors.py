@@ -21,5 +21,25 @@ class DatasetError(CsliError):
     """Annotations cannot be read, or do not suit what was asked of them."""
 
 
+class ProjectError(CsliError):
+    """A project cannot be opened or changed. Nothing that was saved has been harmed."""
+
+
+class SaveFailed(ProjectError):
+    """An edit could not be saved; it may succeed if tried again."""
+
+
+class NeedsLocation(ProjectError):
+    """The folder is read-only, so its project has to be kept elsewhere."""
+
+
+class ProjectInUse(ProjectError):
+    """Another window or program is editing the project."""
+
+
+class ProjectDamaged(ProjectError):
+    """The project file cannot be read."""
+
+
 class Cancelled(Exception):
     """Raised by a progress callback to abandon the work that called it."""

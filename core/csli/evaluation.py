@@ -7,9 +7,10 @@ from typing import Any
 from csli.analysis import Source
 from csli.dataset import Annotation, Category, Dataset
 from csli.errors import CsliError, DatasetError
-from csli.inference.settings import Constraints, Settings
-from csli.learning.model import fingerprint
+from csli.inference.constraints import Constraints
+from csli.inference.settings import Settings
 from csli.metrics.segmentation import Tally, has_touching_objects
+from csli.pictures import fingerprint
 from csli.pipeline import Pipeline
 from csli.progress import Progress, silent, track
 

@@ -1,5 +1,6 @@
 """Where the cache lives, and writing that never leaves half a file."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -18,6 +19,18 @@ PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 
 def cache_folder() -> Path:
     return Path(os.environ.get("CSLI_CACHE") or platformdirs.user_cache_dir("csli", False))
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("CSLI_DATA") or platformdirs.user_data_dir("csli", False))
+
+
+def file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise CsliError(f"{path}: {error.strerror}") from error
 
 
 def require_writable(path: Path, inputs: Sequence[Path | None] = ()) -> None:

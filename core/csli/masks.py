@@ -1,8 +1,8 @@
 """Masks, stored as the part of the picture that they touch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -29,9 +29,13 @@ class Mask:
     def from_crop(cls, pixels: np.ndarray, top: int, left: int, shape: Shape) -> Self:
         rows, columns = np.flatnonzero(pixels.any(axis=1)), np.flatnonzero(pixels.any(axis=0))
         if not len(rows):
-            return cls(np.zeros((0, 0), bool), 0, 0, shape)
+            return cls.empty(shape)
         crop = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(bool, order="C")
         return cls(crop, top + int(rows[0]), left + int(columns[0]), shape)
+
+    @classmethod
+    def empty(cls, shape: Shape) -> Self:
+        return cls(np.zeros((0, 0), bool), 0, 0, shape)
 
     @cached_property
     def area(self) -> int:
@@ -72,16 +76,74 @@ class Mask:
         columns, left = nearest_indices(shape[1], self.shape[1], self.left, self.crop.shape[1])
         return Mask.from_crop(self.crop[rows][:, columns], top, left, shape)
 
+    def within(self, window: Window) -> np.ndarray:
+        """A new array of the mask over any box, which may reach past the picture."""
+        rows, columns = window
+        pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), bool)
+        if common := self._common(window):
+            pixels[_shifted(common, rows.start, columns.start)] = self._part(common)
+        return pixels
+
+    def near(self, window: Window) -> bool:
+        """Whether the mask's box meets another."""
+        return self._common(window) is not None
+
+    def _common(self, window: Window) -> Window | None:
+        top, bottom = max(self.top, window[0].start), min(self.bottom, window[0].stop)
+        left, right = max(self.left, window[1].start), min(self.right, window[1].stop)
+        return (slice(top, bottom), slice(left, right)) if top < bottom and left < right else None
+
+    def _part(self, window: Window) -> np.ndarray:
+        return self.crop[_shifted(window, self.top, self.left)]
+
     def intersection(self, other: "Mask") -> int:
-        top, bottom = max(self.top, other.top), min(self.bottom, other.bottom)
-        left, right = max(self.left, other.left), min(self.right, other.right)
-        if top >= bottom or left >= right:
-            return 0
-        ours, theirs = (
-            m.crop[top - m.top : bottom - m.top, left - m.left : right - m.left]
-            for m in (self, other)
+        common = self._common(other.window)
+        return int(np.count_nonzero(self._part(common) & other._part(common))) if common else 0
+
+    def __or__(self, other: "Mask") -> "Mask":
+        if not self.area or not other.area:
+            return self if self.area else other
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        window = (
+            slice(top, max(self.bottom, other.bottom)),
+            slice(left, max(self.right, other.right)),
         )
-        return int(np.count_nonzero(ours & theirs))
+        return Mask(self.within(window) | other.within(window), top, left, self.shape)
+
+    def __and__(self, other: "Mask") -> "Mask":
+        return Mask.from_crop(
+            self.crop & other.within(self.window), self.top, self.left, self.shape
+        )
+
+    def __sub__(self, other: "Mask") -> "Mask":
+        """The very same mask if nothing is taken from it."""
+        if not self.intersection(other):
+            return self
+        return Mask.from_crop(
+            self.crop & ~other.within(self.window), self.top, self.left, self.shape
+        )
+
+    def less(self, others: Iterable["Mask"]) -> "Mask":
+        return reduce(Mask.__sub__, others, self)
+
+    def equals(self, other: "Mask") -> bool:
+        same_place = (self.top, self.left, self.shape) == (other.top, other.left, other.shape)
+        return self is other or (same_place and np.array_equal(self.crop, other.crop))
+
+    def middle(self) -> tuple[int, int]:
+        """A row and column in the mask, near its centre."""
+        stride = len(self.crop) // 64 + 1
+        rows = np.flatnonzero(self.crop[::stride].any(axis=1)) * stride
+        row = int(rows[len(rows) // 2])
+        columns = np.flatnonzero(self.crop[row])
+        return self.top + row, self.left + int(columns[len(columns) // 2])
+
+
+def _shifted(window: Window, top: int, left: int) -> Window:
+    rows, columns = window
+    return slice(rows.start - top, rows.stop - top), slice(
+        columns.start - left, columns.stop - left
+    )
 
 
 def nearest_indices(target: int, source: int, start: int, length: int) -> tuple[np.ndarray, int]:

@@ -23,7 +23,7 @@ def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int
     small = reduced(picture, max(shape))
     taken, enlarged = np.zeros(picture.shape[:2], bool), {}
     for key, item in objects.items():
-        mask = _enlarge(item.mask, small, picture).without(taken)
+        mask = enlarge(item.mask, small, picture).without(taken)
         # Too faint to show in the colours, it keeps its coarse outline.
         if not mask.area:
             mask = item.mask.resized(mask.shape).without(taken)
@@ -32,7 +32,7 @@ def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int
     return {key: item for key, item in enlarged.items() if item.mask.area}
 
 
-def _enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:
+def enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:
     """Near the outline, a pixel's own colour decides (He and Sun's fast guided filter, 2015)."""
     top, left = max(mask.top - _WINDOW, 0), max(mask.left - _WINDOW, 0)
     window = slice(top, mask.bottom + _WINDOW), slice(left, mask.right + _WINDOW)

@@ -1,5 +1,6 @@
 """Finding pictures and reading them as upright 8-bit RGB."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from csli.files import PICTURE_SUFFIXES
 
 MAX_PIXELS = 200_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_NUMBER = re.compile(r"\d+")
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
 
 # Our own limit replaces Pillow's lower one.
@@ -24,22 +26,27 @@ def find_pictures(path: Path) -> list[Path]:
     """The file itself, or the pictures below a folder in natural order."""
     if not path.is_dir():
         return [path]
+    if not (names := picture_names(path)):
+        raise PictureError(f"{path}: holds no JPEG, PNG, TIFF, WebP or BMP pictures")
+    return [path / name for name in names]
+
+
+def picture_names(folder: Path) -> list[str]:
+    """Paths from `folder`, with forward slashes, in natural order. Hidden files are left out."""
     found = []
-    for folder, subfolders, names in os.walk(path):
+    for place, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
         found += [
-            Path(folder, name)
+            prefix + name
             for name in names
             if name.lower().endswith(PICTURE_SUFFIXES) and not name.startswith(".")
         ]
-    if not found:
-        raise PictureError(f"{path}: holds no JPEG, PNG, TIFF, WebP or BMP pictures")
-    return sorted(found, key=_natural_order)
+    return sorted(found, key=natural_order)
 
 
-def _natural_order(path: Path) -> list[str | int]:
-    parts = re.split(r"(\d+)", path.as_posix().casefold())
-    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+def natural_order(name: str) -> str:
+    return _NUMBER.sub(lambda digits: digits[0].zfill(20), name.casefold())
 
 
 @contextmanager
@@ -64,7 +71,13 @@ def open_image(path: Path) -> Iterator[Image.Image]:
 
 def read_picture(path: Path | str) -> np.ndarray:
     """Read a picture as (height, width, 3) uint8, turned as its EXIF data says."""
-    with open_image(Path(path)) as image:
+    return _read(Path(path))
+
+
+def _read(path: Path, least_side: int | None = None) -> np.ndarray:
+    with open_image(path) as image:
+        if least_side:
+            image.draft(None, (least_side, least_side))
         # A camera's multi-frame JPEG is one picture with previews; other frames are content.
         frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         if frames > 1:
@@ -112,3 +125,12 @@ def reduced(picture: np.ndarray, longest_side: int) -> np.ndarray:
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
     image = Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
     return np.asarray(image)
+
+
+def fingerprint(picture: np.ndarray) -> int:
+    """Identifies a picture by its pixels, and reveals nothing of them."""
+    return int.from_bytes(hashlib.sha256(np.ascontiguousarray(picture).data).digest()[:8])
+
+
+def read_thumbnail(path: Path, side: int) -> np.ndarray:
+    return reduced(_read(path, side), side)

@@ -1,22 +1,23 @@
 """From a picture to evidence, and on to named objects."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from csli.analysis import Analysis
+from csli.cache import DiskCache, cached
 from csli.dataset import Object
 from csli.evidence import Evidence
-from csli.inference.settings import Constraints, Settings
+from csli.inference.constraints import Constraints
+from csli.inference.settings import Settings
 from csli.learning.class_head import predict_class_map
 from csli.learning.model import Model
 from csli.learning.overlap import predict_overlaps
-from csli.masks import Shape
 from csli.networks.dino import Dino
 from csli.networks.sam import Embedding, Sam
-from csli.pictures import as_rgb, read_picture, reduced
+from csli.pictures import as_rgb, fingerprint, read_picture, reduced
 from csli.progress import Progress, silent
 from csli.survey import WORKING_SIDE, survey
 
@@ -34,11 +35,13 @@ class Pipeline:
         model: Model | Path | str | None = None,
         weights: Path | None = None,
         progress: Progress = silent,
+        disk_cache: DiskCache | None = None,
     ) -> None:
+        self._cache = disk_cache
         self.model = model if isinstance(model, Model) else Model.load(model)
-        self.categories = self.model.categories
+        self.categories, self.digest = self.model.categories, self.model.digest
         self._dino = Dino(weights, progress)
-        self._sam = Sam(weights=weights, progress=progress)
+        self.sam = Sam(weights=weights, progress=progress)
 
     def analyse(
         self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
@@ -47,18 +50,35 @@ class Pipeline:
         if pixels is None:
             pixels = as_rgb(picture) if isinstance(picture, np.ndarray) else read_picture(picture)
         small = reduced(pixels, WORKING_SIDE)
-        progress("Recognising classes", 0.0)
-        tokens = self._dino.describe(small)
-        class_map = predict_class_map(self.model.class_head, tokens)
-        progress("Finding outlines", 0.35)
-        embedding = self._sam.embed(small)
-        progress("Scoring proposals", 0.65)
-        gather = partial(self._gather, embedding, tokens, (small.shape[0], small.shape[1]))
+        key = f"{small.shape} {fingerprint(small)}"
+
+        @cache
+        def tokens() -> np.ndarray:
+            return cached(self._cache, f"{key} dino", lambda: self._dino.describe(small))
+
+        @cache
+        def embedding() -> Embedding:
+            return embed(self.sam, small, self._cache)
+
+        def gather(class_map: np.ndarray, effort: int = 1) -> Evidence:
+            shape = (small.shape[0], small.shape[1])
+            found = survey(self.sam, embedding(), tokens(), class_map, shape, effort)
+            scores = predict_overlaps(self.model.regressor, found.features)
+            return found.evidence(scores, self.model.categories, self.model.noise)
+
+        def first_look() -> Evidence:
+            progress("Recognising classes", 0.0)
+            class_map = predict_class_map(self.model.class_head, tokens())
+            progress("Finding outlines", 0.35)
+            embedding()
+            progress("Scoring proposals", 0.65)
+            return gather(class_map)
 
         def seek(category: int) -> Evidence:
+            class_map = predict_class_map(self.model.class_head, tokens())
             return gather(_given_present(class_map, category), effort=2)
 
-        return Analysis(pixels, gather(class_map), seek)
+        return Analysis(pixels, cached(self._cache, f"{key} {self.model.digest}", first_look), seek)
 
     def segment(
         self,
@@ -69,17 +89,10 @@ class Pipeline:
         """The picture's objects, which never overlap, the surest first."""
         return self.analyse(picture).segment(Constraints(counts or {}), settings)
 
-    def _gather(
-        self,
-        embedding: Embedding,
-        tokens: np.ndarray,
-        shape: Shape,
-        class_map: np.ndarray,
-        effort: int = 1,
-    ) -> Evidence:
-        found = survey(self._sam, embedding, tokens, class_map, shape, effort)
-        scores = predict_overlaps(self.model.regressor, found.features)
-        return found.evidence(scores, self.model.categories, self.model.noise)
+
+def embed(sam: Sam, picture: np.ndarray, store: DiskCache | None) -> Embedding:
+    key = f"{picture.shape} {fingerprint(picture)} sam {sam.size}"
+    return cached(store, key, lambda: sam.embed(picture))
 
 
 def _given_present(class_map: np.ndarray, category: int) -> np.ndarray:

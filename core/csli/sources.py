@@ -9,6 +9,7 @@ from csli.progress import Progress, silent
 
 if TYPE_CHECKING:
     from csli.analysis import Source
+    from csli.cache import DiskCache
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,12 @@ class SourceChoice:
                 "--scores, --noise and --names describe --proposals, which is not given"
             )
 
-    def open(self, progress: Progress = silent) -> "Source":
+    def open(self, progress: Progress = silent, cache: "DiskCache | None" = None) -> "Source":
         """Imports wait until here: they are slow, and imported masks need no networks."""
         if self.proposals is None:
             from csli.pipeline import Pipeline
 
-            return Pipeline(self.model, self.weights, progress)
+            return Pipeline(self.model, self.weights, progress, cache)
         from csli.evidence import NoiseModel
         from csli.proposals.imported import ImportedProposals
 

@@ -14,14 +14,14 @@ from csli.evidence import Evidence, NoiseModel
 from csli.inference.run import infer, last_step
 from csli.inference.settings import Settings
 from csli.learning.class_head import Patches, fit_class_head, predict_class_map, sample_patches
-from csli.learning.model import Model, fingerprint
+from csli.learning.model import Model
 from csli.learning.noise_fit import fit_noise
 from csli.learning.overlap import fit_overlap_regressor, predict_overlaps
 from csli.learning.perceptron import Perceptron
 from csli.metrics.segmentation import class_overlaps, is_mostly_ignored, match
 from csli.networks.dino import Dino
 from csli.networks.sam import Sam
-from csli.pictures import reduced
+from csli.pictures import fingerprint, reduced
 from csli.progress import Progress, silent, track
 from csli.survey import WORKING_SIDE, Survey, survey
 

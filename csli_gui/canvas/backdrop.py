@@ -23,8 +23,8 @@ class Backdrop:
             image = image.reduce(2)
             self._levels.append(np.asarray(image))
 
-    def render(self, sampling: Sampling, grey: bool) -> QImage:
-        """The part in view, one pixel for each sample."""
+    def render(self, sampling: Sampling, grey: bool, tone: tuple[float, float]) -> QImage:
+        """The part in view, one pixel for each sample. `tone` is brightness and contrast, about 0."""
         image = QImage(len(sampling.columns), len(sampling.rows), QImage.Format.Format_RGB32)
         if image.isNull():
             return image
@@ -36,6 +36,9 @@ class Backdrop:
         )
         bottom, right = (sampling.rows[-1] >> level) + 2, (sampling.columns[-1] >> level) + 2
         crop = np.ascontiguousarray(self._levels[level][top:bottom, left:right])
+        if any(tone):
+            levels = (np.arange(256) - 127.5 + 127 * tone[0]) * 4 ** tone[1] + 127.5
+            crop = np.clip(levels, 0, 255).astype(np.uint8).take(crop)
         source = array_image(crop, QImage.Format.Format_RGB888)
         if grey:
             source = source.convertToFormat(QImage.Format.Format_Grayscale8)

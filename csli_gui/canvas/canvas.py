@@ -1,12 +1,18 @@
 """The widget that shows panes of one picture under a shared zoom, and forwards the pointer."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFocusEvent,
     QImage,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -15,10 +21,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from csli.masks import Window
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.canvas.layers import Layer
 from csli_gui.canvas.pane import Pane, draw_captions, draw_label, draw_layers, grid
 from csli_gui.canvas.viewport import Sampling, Viewport
+
+if TYPE_CHECKING:
+    from csli_gui.tools.tool import Tool
 
 _SURROUND = QColor("#26282b")
 _DRAG_DISTANCE = 4
@@ -31,10 +41,29 @@ class Pointed:
     column: int
 
 
+@dataclass(frozen=True)
+class Pointer:
+    """Where a tool is used, in the picture's pixels; it may be outside the picture."""
+
+    point: tuple[float, float]
+    includes: bool
+    """False with the right button or with Shift."""
+
+    @property
+    def row(self) -> int:
+        return math.floor(self.point[1])
+
+    @property
+    def column(self) -> int:
+        return math.floor(self.point[0])
+
+
 class Canvas(QWidget):
     hovered = Signal(object)
     """A `Pointed`, or None when the pointer is off the picture."""
-    clicked = Signal(object)
+    clicked = Signal(object, bool)
+    """And whether Shift was held."""
+    view_changed = Signal()
     double_clicked = Signal(object)
 
     def __init__(self) -> None:
@@ -53,7 +82,10 @@ class Canvas(QWidget):
         self._pictures: dict[bool, QImage] = {}
         self._rendered: dict[Pane, QImage] = {}
         self._pressed_at: QPointF | None = None
-        self._panning = False
+        self._panning = self._space_held = False
+        self._drawing_with: Qt.MouseButton | None = None
+        self.tool: Tool | None = None
+        self.tone = (0.0, 0.0)
 
     def set_backdrop(self, backdrop: Backdrop | None) -> None:
         self.backdrop, self._highlight, self.note = backdrop, (), ""
@@ -64,6 +96,43 @@ class Canvas(QWidget):
     def set_panes(self, panes: Sequence[Pane]) -> None:
         self.panes, self._rendered = panes, {}
         self._arrange()
+
+    def swap_pane(self, pane: Pane) -> None:
+        """Replace the only pane with one that looks the same so far."""
+        image = self._rendered.get(self.panes[0])
+        self.panes, self._rendered = [pane], {} if image is None else {pane: image}
+
+    def patch(self, window: Window) -> None:
+        """Render again the part of the only pane that shows a box of the picture."""
+        pane, sampling = self.panes[0], self._sampling
+        box = (window[0].start, window[0].stop, window[1].start, window[1].stop)
+        margin = math.ceil(sampling.ratio) + 1
+        rows, columns = sampling.span(*box, margin)
+        area = QRect(
+            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
+        )
+        if pane in self._rendered and not area.isEmpty():
+            with QPainter(self._rendered[pane]) as painter:
+                painter.setClipRect(area)
+                painter.drawImage(area, self._pictures[pane.grey], area)
+                draw_layers(painter, pane.layers, sampling, sampling.span(*box, 2 * margin))
+        self.update_around(
+            ((box[2] + box[3]) / 2, (box[0] + box[1]) / 2),
+            max(box[1] - box[0], box[3] - box[2]) / 2,
+        )
+
+    def update_around(self, point: tuple[float, float], radius: float) -> None:
+        centre = self.position_of(point[1] - 0.5, point[0] - 0.5)
+        reach = QPointF(1, 1) * (radius * self.viewport.scale + 5)
+        self.update(QRectF(centre - reach, centre + reach).toAlignedRect())
+
+    def visible_window(self) -> Window:
+        box = self.viewport.visible().toAlignedRect()
+        return slice(box.top(), box.bottom() + 1), slice(box.left(), box.right() + 1)
+
+    def set_tone(self, brightness: float, contrast: float) -> None:
+        self.tone, self._pictures, self._rendered = (brightness, contrast), {}, {}
+        self.update()
 
     def set_highlight(self, layers: Sequence[Layer], note: str = "") -> None:
         """Drawn over every pane, with a note in the corner."""
@@ -89,13 +158,15 @@ class Canvas(QWidget):
         self._look(replace(self.viewport, width=size.width(), height=size.height()))
 
     def _look(self, viewport: Viewport) -> None:
-        self.viewport = viewport
+        if viewport != self.viewport:
+            self.viewport = viewport
+            self.view_changed.emit()
         self.update()
 
     def _image_of(self, pane: Pane, backdrop: Backdrop) -> QImage:
         if pane not in self._rendered:
             if pane.grey not in self._pictures:
-                self._pictures[pane.grey] = backdrop.render(self._sampling, pane.grey)
+                self._pictures[pane.grey] = backdrop.render(self._sampling, pane.grey, self.tone)
             image = self._rendered[pane] = self._pictures[pane.grey].copy()
             if not image.isNull():
                 with QPainter(image) as painter:
@@ -138,6 +209,8 @@ class Canvas(QWidget):
         painter.restore()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_captions(painter, pane.captions, self.viewport)
+        if self.tool:
+            self.tool.draw(painter, self.viewport)
         painter.restore()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -160,26 +233,78 @@ class Canvas(QWidget):
         factor = 1.25 ** (event.angleDelta().y() / 120)
         self._look(self.viewport.zoomed(factor, self._in_pane(event.position())[1]))
 
+    def _pointer(self, event: QMouseEvent, button: Qt.MouseButton) -> Pointer:
+        point = self.viewport.to_picture(self._in_pane(event.position())[1])
+        shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        return Pointer((point.x(), point.y()), button != Qt.MouseButton.RightButton and not shifted)
+
+    def _is_for_tool(self, event: QMouseEvent) -> bool:
+        """The middle button and Space pan, and Ctrl selects, whatever the tool."""
+        selects = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        return not (selects or self._space_held or event.button() == Qt.MouseButton.MiddleButton)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at, self._panning = event.position(), False
+        if self._drawing_with:
+            return
+        if self.tool and self.backdrop and self._is_for_tool(event):
+            self._drawing_with = event.button()
+            self.tool.press(self._pointer(event, event.button()))
+        else:
+            self._pressed_at, self._panning = event.position(), self._space_held
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._pressed_at is None:
+        if self.tool and self._drawing_with:
+            self.tool.drag(self._pointer(event, self._drawing_with))
+        elif self._pressed_at is not None:
+            shift = event.position() - self._pressed_at
+            if self._panning or shift.manhattanLength() > _DRAG_DISTANCE:
+                self._pressed_at, self._panning = event.position(), True
+                self._look(self.viewport.panned(shift))
+        elif self.tool:
+            self.tool.hover(self._pointer(event, Qt.MouseButton.LeftButton))
+        else:
             self.hovered.emit(self._pointed(event.position()))
-            return
-        shift = event.position() - self._pressed_at
-        if self._panning or shift.manhattanLength() > _DRAG_DISTANCE:
-            self._pressed_at, self._panning = event.position(), True
-            self._look(self.viewport.panned(shift))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == self._drawing_with:
+            self._drawing_with = None
+            if self.tool:
+                self.tool.release(self._pointer(event, event.button()))
         is_click = self._pressed_at is not None and not self._panning
         self._pressed_at = None
         if is_click and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(self._pointed(event.position()))
+            extends = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self.clicked.emit(self._pointed(event.position()), extends)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.double_clicked.emit(self._pointed(event.position()))
+        if self.tool and self.backdrop and self._is_for_tool(event):
+            self._drawing_with = event.button()
+            self.tool.double_click(self._pointer(event, event.button()))
+        else:
+            self.double_clicked.emit(self._pointed(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
+        if self.tool and not self._drawing_with:
+            self.tool.hover(None)
         self.hovered.emit(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._hold_space(event, True)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self._hold_space(event, False)
+
+    def _hold_space(self, event: QKeyEvent, held: bool) -> None:
+        if event.key() != Qt.Key.Key_Space:
+            event.ignore()
+        elif not event.isAutoRepeat():
+            self._space_held = held
+            self.show_cursor()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._space_held = False
+        self.show_cursor()
+
+    def show_cursor(self) -> None:
+        usual = Qt.CursorShape.CrossCursor if self.tool else Qt.CursorShape.ArrowCursor
+        self.setCursor(Qt.CursorShape.OpenHandCursor if self._space_held else usual)

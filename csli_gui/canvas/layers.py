@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -32,7 +33,11 @@ class LabelLayer:
         numbers = sampling.of(self.labels)[span]
         if self.groups is not None:
             numbers = self.groups.take(numbers)
-        return _coloured(numbers, self.fill, self.edge, sampling.ratio), span
+        words = self.fill.take(numbers)
+        if self.edge is not None:
+            places = _border(numbers, sampling.ratio)
+            words.reshape(-1)[places] = self.edge.take(numbers.take(places))
+        return words, span
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +47,21 @@ class MaskLayer:
     masks: Sequence[Mask]
     fill: np.ndarray
     edge: np.ndarray
+    gaps: np.ndarray | None = None
+    """Alternates with `edge`, to make dashes."""
+    numbers: Sequence[int] | None = None
+    """Each mask's place in the tables, from 1; masks may share one, and 0 rubs out."""
+    hatched: bool = False
+
+    @cached_property
+    def _boxes(self) -> np.ndarray:
+        return np.array([(m.top, m.bottom, m.left, m.right) for m in self.masks]).reshape(-1, 4)
 
     def render(self, sampling: Sampling, span: Span) -> tuple[np.ndarray, Span]:
         shape = self.masks[0].shape if self.masks else sampling.shape
         rows = (2 * sampling.rows[span[0]] + 1) * shape[0] // (2 * sampling.shape[0])
         columns = (2 * sampling.columns[span[1]] + 1) * shape[1] // (2 * sampling.shape[1])
-        boxes = np.array([(m.top, m.bottom, m.left, m.right) for m in self.masks]).reshape(-1, 4)
+        boxes = self._boxes
         boxes = np.hstack([rows.searchsorted(boxes[:, :2]), columns.searchsorted(boxes[:, 2:])])
         seen = np.flatnonzero((boxes[:, 0] < boxes[:, 1]) & (boxes[:, 2] < boxes[:, 3]))
         if not len(seen):
@@ -57,29 +71,37 @@ class MaskLayer:
         numbers = np.zeros((len(rows[top:bottom]), len(columns[left:right])), np.int16)
         for index in seen.tolist():
             mask, (y0, y1, x0, x1) = self.masks[index], boxes[index].tolist()
-            inside = mask.crop[rows[y0:y1] - mask.top].take(columns[x0:x1] - mask.left, 1)
-            np.copyto(numbers[y0 - top : y1 - top, x0 - left : x1 - left], index + 1, where=inside)
-        fill, edge = (np.append(np.uint32(0), table) for table in (self.fill, self.edge))
+            first, last = columns[x0] - mask.left, columns[x1 - 1] - mask.left
+            inside = mask.crop[rows[y0:y1] - mask.top, first : last + 1]
+            inside = inside.take(columns[x0:x1] - columns[x0], 1)
+            number = self.numbers[index] if self.numbers else index + 1
+            np.copyto(numbers[y0 - top : y1 - top, x0 - left : x1 - left], number, where=inside)
+        gaps = self.edge if self.gaps is None else self.gaps
+        fill, edge, gaps = (np.append(np.uint32(0), t) for t in (self.fill, self.edge, gaps))
         top, left = top + span[0].start, left + span[1].start
         part = slice(top, top + numbers.shape[0]), slice(left, left + numbers.shape[1])
-        return _coloured(numbers, fill, edge, sampling.ratio), part
+        words = fill.take(numbers)
+        if self.hatched:
+            down, across = np.ogrid[part]
+            words *= _stripes(down, across, sampling.ratio)
+        y, x = np.divmod(_border(numbers, sampling.ratio), numbers.shape[1])
+        dashes = _stripes(y + top, x + left, sampling.ratio)
+        words[y, x] = np.where(dashes, edge.take(numbers[y, x]), gaps.take(numbers[y, x]))
+        return words, part
 
 
-def _coloured(
-    numbers: np.ndarray, fill: np.ndarray, edge: np.ndarray | None, ratio: float
-) -> np.ndarray:
-    words = fill.take(numbers)
-    if edge is not None:
-        width = max(round(ratio), 1)
-        down, across = (
-            numbers[width:] != numbers[:-width],
-            numbers[:, width:] != numbers[:, :-width],
-        )
-        border = np.zeros(numbers.shape, bool)
-        border[width:] = down
-        border[:-width] |= down
-        border[:, width:] |= across
-        border[:, :-width] |= across
-        places = np.flatnonzero(border)
-        words.reshape(-1)[places] = edge.take(numbers.take(places))
-    return words
+def _stripes(y: np.ndarray, x: np.ndarray, ratio: float) -> np.ndarray:
+    return (y + x) // round(5 * ratio) % 2 == 0
+
+
+def _border(numbers: np.ndarray, ratio: float) -> np.ndarray:
+    """The flat indices of the samples next to one with another number."""
+    width = max(round(ratio), 1)
+    down = numbers[width:] != numbers[:-width]
+    across = numbers[:, width:] != numbers[:, :-width]
+    border = np.zeros(numbers.shape, bool)
+    border[width:] = down
+    border[:-width] |= down
+    border[:, width:] |= across
+    border[:, :-width] |= across
+    return np.flatnonzero(border)

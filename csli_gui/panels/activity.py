@@ -1,20 +1,24 @@
 """The engine's progress in the status bar, and the button that stops it."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QWidget
 
 from csli_gui.panels.text import ElidedLabel
+from csli_gui.playback import Playback
 from csli_gui.session import Session
 
 
 class Activity(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, playback: Playback, cancel: Callable[[], None]) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._playback = session, playback
+        self._remark = ""
         self.label, self.bar = ElidedLabel(), QProgressBar(textVisible=False)
         self.bar.setMaximumWidth(160)
         self.cancel = QToolButton()
         self.cancel.setText("Cancel")
-        self.cancel.clicked.connect(session.cancel)
+        self.cancel.clicked.connect(cancel)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(6, 0, 0, 0)
         layout.addWidget(self.label, 1)
@@ -24,9 +28,16 @@ class Activity(QWidget):
         for signal in (
             session.bridge.activity_changed,
             session.picture_changed,
-            session.playback.changed,
+            playback.changed,
         ):
             signal.connect(self._refresh)
+        session.editor.said.connect(self._say)
+        session.editor.changed.connect(lambda: self._say(""))
+        self._say("")
+
+    def _say(self, remark: str) -> None:
+        """It stays until the next change to the picture or the selection."""
+        self._remark = remark
         self._refresh()
 
     def _refresh(self) -> None:
@@ -34,17 +45,17 @@ class Activity(QWidget):
         doing, fraction = next(iter(session.bridge.activity.values()), ("", 0.0))
         self.bar.setValue(round(100 * fraction))
         self.bar.setVisible(bool(doing))
-        self.cancel.setVisible(bool(doing) or session.playback.mode == "running")
+        self.cancel.setVisible(bool(doing))
         self.label.setText(f"{doing}…" if doing else self._idle_text())
 
     def _idle_text(self) -> str:
         session = self._session
-        if session.entry is None or session.backdrop is None:
+        if session.picture is None or session.backdrop is None:
             return ""
         height, width = session.backdrop.shape
-        place = f"{session.index + 1} of {len(session.entries)}"
-        text = f"{session.entry.name}   {width}×{height}   {place}"
+        place = f"{session.index + 1} of {len(session.names)}"
+        text = f"{session.picture.name}   {width}×{height}   {place}"
         working = session.bridge.is_busy("source", "analysis", "inference")
-        if not working and not session.playback.reel.run.is_finished:
+        if not working and not self._playback.reel.run.is_finished:
             text += "   Stopped. Press F5 to run again."
-        return text
+        return f"{text}     {self._remark}"

@@ -1,27 +1,36 @@
-"""Each class's count: the inferred one, until the user fixes it."""
+"""Each class's count: the present one, until the user fixes it."""
 
 from collections import Counter
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
 
-from csli.dataset import MAX_OBJECTS, Category
+from csli.dataset import MAX_OBJECTS
+from csli.project import edits
+from csli.project.sheet import ProjectClass
+from csli_gui.editor import Editor
+from csli_gui.laboratory import Laboratory
 from csli_gui.panels.text import ElidedLabel
 from csli_gui.session import Session
 
 
+def set_count(editor: Editor, class_id: int, count: int | None) -> None:
+    title = f"Set the count of {editor.classes[class_id].name}"
+    editor.commit(title, lambda sheet: edits.set_count(sheet, class_id, count), lasting=False)
+
+
 class CountRow(QWidget):
-    def __init__(self, session: Session, category: Category) -> None:
+    def __init__(self, editor: Editor, entry: ProjectClass) -> None:
         super().__init__()
-        self._name = ElidedLabel(category.name)
-        self.count = QSpinBox(maximum=1 if category.stuff else MAX_OBJECTS)
+        self._name = ElidedLabel(entry.name)
+        self.count = QSpinBox(maximum=1 if entry.stuff else MAX_OBJECTS)
         self.count.setKeyboardTracking(False)
         self.count.setToolTip("Change this to fix the number of objects")
-        self.count.valueChanged.connect(lambda count: session.set_count(category.name, count))
+        self.count.valueChanged.connect(lambda count: set_count(editor, entry.id, count))
         self.automatic = QCheckBox("Auto")
         self.automatic.setToolTip("On: inference chooses the count. Off: it is fixed.")
         self.automatic.toggled.connect(
-            lambda on: session.set_count(category.name, None if on else self.count.value())
+            lambda on: set_count(editor, entry.id, None if on else self.count.value())
         )
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -29,7 +38,7 @@ class CountRow(QWidget):
         layout.addWidget(self.count)
         layout.addWidget(self.automatic)
 
-    def show_count(self, count: int, is_fixed: bool) -> None:
+    def show_count(self, count: int, is_fixed: bool, is_known: bool) -> None:
         with QSignalBlocker(self.count), QSignalBlocker(self.automatic):
             if count != self.count.value():
                 self.count.setValue(count)
@@ -37,58 +46,66 @@ class CountRow(QWidget):
         font = self._name.font()
         font.setBold(is_fixed)
         self._name.setFont(font)
+        self.count.setEnabled(is_known)
+        self.automatic.setEnabled(is_known)
+        self.setToolTip("" if is_known else "The model does not know this class")
 
 
 class Counts(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._editor, self._laboratory = session, session.editor, laboratory
         self.rows: dict[str, CountRow] = {}
-        self._inferred: Counter[str] = Counter()
-        self.missed = QComboBox(placeholderText="Add a class that was missed…", maxVisibleItems=20)
+        self.missed = QComboBox(
+            placeholderText="Look for a class that was missed…", maxVisibleItems=20
+        )
         self.missed.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
-        self.missed.textActivated.connect(self._add)
+        self.missed.activated.connect(self._add)
         self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(6, 6, 6, 6)
         self._layout.setSpacing(3)
         self._layout.addWidget(self.missed)
         self._layout.addStretch()
-        session.source_changed.connect(self._reset)
+        session.editor.classes_changed.connect(self._reset)
         session.picture_changed.connect(self._reset)
-        session.experiment_changed.connect(self._refresh)
-        session.playback.finished.connect(self._count)
+        session.editor.changed.connect(self._refresh)
+        laboratory.playback.finished.connect(self._refresh)
         self._reset()
 
-    def _add(self, name: str) -> None:
+    def _present(self) -> Counter[int]:
+        """In an experiment its objects take the place of the proposed ones."""
+        sheet, result = self._editor.sheet, self._laboratory.playback.reel.result
+        objects, mapped = sheet.objects if sheet else [], self._session.model_classes
+        if not self._laboratory.is_experiment or result is None:
+            return Counter(item.class_id for item in objects)
+        found = [mapped[item.category] for item in result.values() if item.category in mapped]
+        return Counter([item.class_id for item in objects if item.confirmed] + found)
+
+    def _add(self, index: int) -> None:
+        class_id = self.missed.itemData(index)
         self.missed.setCurrentIndex(-1)
-        self._session.set_count(
-            name, self._session.constraints.counts.get(name, self._inferred[name]) + 1
-        )
+        set_count(self._editor, class_id, self._present()[class_id] + 1)
 
     def _reset(self) -> None:
         for row in self.rows.values():
             row.hide()
             row.deleteLater()
-        self.rows, self._inferred = {}, Counter()
-        source = self._session.source
+        self.rows = {}
         self.missed.clear()
-        self.missed.addItems([category.name for category in source.categories] if source else [])
-        self.missed.setEnabled(source is not None and self._session.backdrop is not None)
-        self._refresh()
-
-    def _count(self) -> None:
-        labelled = self._session.playback.reel.run.steps[-1].labelled
-        self._inferred = Counter(item.category for item in labelled.values())
+        for class_id in dict.fromkeys(self._session.model_classes.values()):
+            self.missed.addItem(self._editor.classes[class_id].name, class_id)
         self._refresh()
 
     def _refresh(self) -> None:
         """Rows stay until the picture changes, so that none vanishes from under the pointer."""
-        fixed, source = self._session.constraints.counts, self._session.source
-        for category in source.categories if source else ():
-            name = category.name
-            if name not in self.rows and (name in fixed or self._inferred[name]):
-                self.rows[name] = CountRow(self._session, category)
-                self._layout.insertWidget(len(self.rows) - 1, self.rows[name])
-            if name in self.rows:
-                self.rows[name].show_count(fixed.get(name, self._inferred[name]), name in fixed)
+        sheet, present = self._editor.sheet, self._present()
+        self.missed.setEnabled(sheet is not None and self.missed.count() > 0)
+        fixed, known = sheet.counts if sheet else {}, set(self._session.model_classes.values())
+        for key, entry in self._editor.classes.items():
+            if entry.name not in self.rows and (key in fixed or key in present):
+                self.rows[entry.name] = CountRow(self._editor, entry)
+                self._layout.insertWidget(len(self.rows) - 1, self.rows[entry.name])
+            if row := self.rows.get(entry.name):
+                row.show_count(fixed.get(key, present[key]), key in fixed, key in known)

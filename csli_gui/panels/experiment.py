@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from csli.inference.settings import ABOUT, METHODS, Settings
+from csli_gui.laboratory import Laboratory
 from csli_gui.panels.text import plain_label
 from csli_gui.session import Session
 
@@ -29,19 +30,20 @@ _FITTED = ("sigma", "rate")
 
 
 class Experiment(QWidget):
-    def __init__(self, session: Session, actions: list[QAction]) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory, actions: list[QAction]) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._laboratory = session, laboratory
+        self._terms: list[QCheckBox] = []
         self.editors: dict[str, Any] = {}
         self._titles: dict[str, QWidget] = {}
         content = QWidget()
         groups = QVBoxLayout(content)
         self.true_overlaps = QCheckBox("Feed the true overlaps")
         self.true_overlaps.setToolTip("Score the proposals by the ground truth (section 7.1)")
-        self.true_overlaps.toggled.connect(session.feed_true_overlaps)
+        self.true_overlaps.clicked.connect(lambda on: laboratory.set(true_overlaps=on))
         groups.addWidget(self.true_overlaps)
-        if session.offered_terms:
-            groups.addWidget(self._terms())
+        if laboratory.terms:
+            groups.addWidget(self._term_group())
         groups.addWidget(self._group("The paper's", ours=False))
         groups.addWidget(self._group("Our additions", ours=True))
         groups.addStretch()
@@ -61,22 +63,26 @@ class Experiment(QWidget):
         layout.addLayout(buttons)
         layout.addWidget(scroll)
         for signal in (
-            session.experiment_changed,
+            laboratory.changed,
             session.picture_changed,
-            session.playback.finished,
+            laboratory.playback.finished,
         ):
             signal.connect(self._refresh)
         self._refresh()
 
-    def _terms(self) -> QGroupBox:
+    def _term_group(self) -> QGroupBox:
         box = QGroupBox("Your terms")
         layout = QVBoxLayout(box)
-        for number, term in enumerate(self._session.offered_terms):
+        for term in self._laboratory.terms:
             switch = QCheckBox(term.name.replace("&", "&&"))
-            switch.setChecked(True)
-            switch.toggled.connect(partial(self._session.use_term, number))
+            switch.clicked.connect(self._choose_terms)
+            self._terms.append(switch)
             layout.addWidget(switch)
         return box
+
+    def _choose_terms(self) -> None:
+        chosen = frozenset(n for n, switch in enumerate(self._terms) if switch.isChecked())
+        self._laboratory.set(terms_in_use=chosen)
 
     def _group(self, title: str, ours: bool) -> QGroupBox:
         box = QGroupBox(title)
@@ -117,14 +123,17 @@ class Experiment(QWidget):
         return number
 
     def _set(self, name: str, value: Any) -> None:
-        self._session.set_settings(replace(self._session.settings, **{name: value}))
+        self._laboratory.set(settings=replace(self._laboratory.settings, **{name: value}))
 
     def _refresh(self) -> None:
-        session, defaults = self._session, Settings()
-        self.true_overlaps.setVisible(session.truth is not None)
-        run = session.playback.reel.run
+        laboratory, defaults = self._laboratory, Settings()
+        self.true_overlaps.setVisible(self._session.truth is not None)
+        self.true_overlaps.setChecked(laboratory.true_overlaps)
+        for number, switch in enumerate(self._terms):
+            switch.setChecked(number in laboratory.terms_in_use)
+        run = laboratory.playback.reel.run
         for name, editor in self.editors.items():
-            value = getattr(session.settings, name)
+            value = getattr(laboratory.settings, name)
             font = self.font()
             font.setBold(value != getattr(defaults, name))
             self._titles[name].setFont(font)

@@ -1,9 +1,13 @@
 """A message across the top of the picture, which never blocks the window."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from csli_gui.panels.text import plain_label
+
+Offers = dict[str, Callable[[], object]]
 
 
 class Notice(QFrame):
@@ -13,14 +17,30 @@ class Notice(QFrame):
         self.label = plain_label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.label.setMinimumWidth(1)
-        dismiss = QPushButton("Dismiss")
-        dismiss.clicked.connect(self.hide)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 6, 6, 6)
-        layout.addWidget(self.label, 1)
-        layout.addWidget(dismiss)
+        self.buttons: dict[str, QPushButton] = {}
+        self._lasting: tuple[str, Offers] = ("", {})
+        self._layout = QHBoxLayout(self)
+        self._layout.setContentsMargins(10, 6, 6, 6)
+        self._layout.addWidget(self.label, 1)
         self.hide()
 
-    def say(self, message: str) -> None:
+    def say(self, message: str, offers: Offers | None = None, lasting: bool = False) -> None:
+        """No message clears the last one, and brings back a `lasting` one not yet dismissed."""
+        if lasting:
+            self._lasting = (message, offers or {})
+        if not message:
+            message, offers = self._lasting
+        for button in self.buttons.values():
+            button.hide()
+            button.deleteLater()
+        self.buttons = {}
+        for title, action in {**(offers or {}), "Dismiss": self.dismiss}.items() if message else ():
+            self.buttons[title] = QPushButton(title)
+            self.buttons[title].clicked.connect(lambda _=False, action=action: action())
+            self._layout.addWidget(self.buttons[title])
         self.label.setText(message)
         self.setVisible(bool(message))
+
+    def dismiss(self) -> None:
+        self._lasting = ("", {})
+        self.say("")

@@ -1,39 +1,177 @@
-"""The list of pictures."""
+"""The list of pictures, with thumbnails, states and a search."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QListView
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
+from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
 
+from csli.errors import CsliError
+from csli.pictures import read_thumbnail
+from csli.project.sheet import State
+from csli_gui.bridge import Task
+from csli_gui.canvas.backdrop import array_image
 from csli_gui.panels.text import plain_tip
 from csli_gui.session import Session
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+MARKS = {
+    State.NEW: "new",
+    State.PROPOSED: "◌ proposed",
+    State.EDITED: "◐ edited",
+    State.DONE: "✓ done",
+    State.FLAGGED: "⚑ flagged",
+}
+_SIDE = 44
+_KEPT_THUMBNAILS = 1000
 
 
-class _Names(QAbstractListModel):
+class _Pictures(QAbstractListModel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
+        self.rows: Sequence[int] = ()
+        """Indices into the collection."""
+        self.thumbnails: dict[str, QPixmap] = {}
+        self._wanted: dict[str, None] = {}
+        self._blank = _framed(None)
+        self._soon = QTimer(self, singleShot=True, interval=30)
+        self._soon.timeout.connect(self._fetch)
+
+    def show_rows(self, rows: Sequence[int]) -> None:
+        self.beginResetModel()
+        self.rows = rows
+        self.endResetModel()
+
+    def touch(self) -> None:
+        self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
 
     def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self._session.entries)
+        return len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        name = self._session.entries[index.row()].name
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(name)
-        return name if role == Qt.ItemDataRole.DisplayRole else None
+        library, place = self._session.library, self.rows[index.row()]
+        if library.collection is None:
+            return None
+        name = library.collection.names[place]
+        if role == Qt.ItemDataRole.DisplayRole:
+            return (
+                f"{library.collection.label(place)}\n{MARKS[library.states.get(name, State.NEW)]}"
+            )
+        if role == Qt.ItemDataRole.DecorationRole:
+            if name not in self.thumbnails:
+                self._wanted[name] = None
+                self._soon.start()
+            return self.thumbnails.get(name, self._blank)
+        return plain_tip(name) if role == Qt.ItemDataRole.ToolTipRole else None
+
+    def _fetch(self) -> None:
+        """Only what was painted last is read, so scrolling builds no backlog."""
+        folder, names = self._session.library.folder, list(self._wanted)[-40:]
+        self._wanted = {}
+
+        def read(task: Task) -> None:
+            for name in names:
+                task.check()
+                pixels = None
+                with suppress(CsliError):
+                    pixels = read_thumbnail(folder / name, 2 * _SIDE) if folder else None
+                task.post(self._fetched, name, pixels)
+
+        if self._session.bridge.is_busy("thumbnails"):
+            self._wanted = dict.fromkeys(names)
+            self._soon.start()
+        elif names := [name for name in names if name not in self.thumbnails]:
+            self._session.bridge.submit("thumbnails", read)
+
+    def _fetched(self, name: str, pixels: np.ndarray | None) -> None:
+        if len(self.thumbnails) >= _KEPT_THUMBNAILS:
+            del self.thumbnails[next(iter(self.thumbnails))]
+        self.thumbnails[name] = _framed(pixels)
+        self.touch()
 
 
-class PictureList(QListView):
+def _framed(pixels: np.ndarray | None) -> QPixmap:
+    pixmap = QPixmap(2 * _SIDE, 2 * _SIDE)
+    pixmap.fill(QColor(128, 128, 128, 50 * (pixels is None)))
+    if pixels is not None:
+        with QPainter(pixmap) as painter:
+            image = array_image(pixels, QImage.Format.Format_RGB888)
+            painter.drawImage(_SIDE - image.width() // 2, _SIDE - image.height() // 2, image)
+    return pixmap
+
+
+class PictureList(QWidget):
     def __init__(self, session: Session) -> None:
-        super().__init__(uniformItemSizes=True)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        names = _Names(session)
-        self.setModel(names)
-        session.entries_changed.connect(names.modelReset)
-        session.picture_changed.connect(lambda: self.setCurrentIndex(names.index(session.index)))
-        self.selectionModel().currentChanged.connect(lambda index: session.go_to(index.row()))
+        super().__init__()
+        self._session = session
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.state = QComboBox()
+        self.state.addItems(["All pictures", *MARKS.values()])
+        self.model = _Pictures(session)
+        # Unlike a list view, a table lays out only the rows in sight.
+        self.table = QTableView(showGrid=False, wordWrap=False)
+        self.table.setModel(self.model)
+        self.table.setIconSize(QSize(_SIDE, _SIDE))
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.table.setTabKeyNavigation(False)
+        for header in (self.table.horizontalHeader(), self.table.verticalHeader()):
+            header.hide()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.verticalHeader().setDefaultSectionSize(_SIDE + 4)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(2, 2, 0, 0)
+        layout.setSpacing(3)
+        for widget in (self.search, self.state, self.table):
+            layout.addWidget(widget)
+        self.search.textChanged.connect(self._filter)
+        self.state.currentIndexChanged.connect(self._filter)
+        session.library.changed.connect(self._start_over)
+        session.library.states_changed.connect(self.model.touch)
+        session.picture_changed.connect(self._mark)
+        self.table.selectionModel().currentChanged.connect(self._choose)
+
+    def neighbour(self, step: int) -> int | None:
+        """The listed picture before or after the one on screen."""
+        rows, index = self.model.rows, self._session.index
+        place = bisect_right(rows, index) if step > 0 else bisect_left(rows, index) - 1
+        return rows[place] if 0 <= place < len(rows) else None
+
+    def step(self, step: int) -> None:
+        if (index := self.neighbour(step)) is not None:
+            self._session.go_to(index)
+
+    def _start_over(self) -> None:
+        self._session.bridge.cancel("thumbnails")
+        self.model.thumbnails = {}
+        self.search.clear()
+        self.state.setCurrentIndex(0)
+        self._filter()
+
+    def _filter(self) -> None:
+        names, states = self._session.names, self._session.library.states
+        rows: Sequence[int] = range(len(names))
+        if text := self.search.text().casefold():
+            rows = [row for row in rows if text in names[row].casefold()]
+        if chosen := self.state.currentIndex():
+            wanted = list(MARKS)[chosen - 1]
+            rows = [row for row in rows if states.get(names[row], State.NEW) is wanted]
+        self.model.show_rows(rows)
+        self._mark()
+
+    def _mark(self) -> None:
+        rows, index = self.model.rows, self._session.index
+        place = bisect_left(rows, index)
+        self.table.setCurrentIndex(
+            self.model.index(place if index in rows[place : place + 1] else -1)
+        )
+
+    def _choose(self, current: QModelIndex) -> None:
+        if current.isValid():
+            self._session.go_to(self.model.rows[current.row()])

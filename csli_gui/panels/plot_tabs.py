@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
 from csli_gui.focus import Focus
+from csli_gui.laboratory import Laboratory
 from csli_gui.session import Session
 
 _TABS = (
@@ -20,9 +21,9 @@ _TABS = (
 
 
 class PlotTabs(QTabWidget):
-    def __init__(self, session: Session, focus: Focus) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory, focus: Focus) -> None:
         super().__init__(documentMode=True)
-        self._session, self._focus = session, focus
+        self._session, self._laboratory, self._focus = session, laboratory, focus
         self._module: Any = None
         self.plots: dict[int, Any] = {}
         for title, _, tip in _TABS:
@@ -33,8 +34,8 @@ class PlotTabs(QTabWidget):
         self._soon.timeout.connect(self._refresh)
         for signal in (
             self.currentChanged,
-            session.playback.changed,
-            session.experiment_changed,
+            laboratory.playback.changed,
+            laboratory.changed,
             focus.changed,
             focus.hover_changed,
         ):
@@ -62,7 +63,7 @@ class PlotTabs(QTabWidget):
         if index not in self.plots:
             page = self.currentWidget()
             self.plots[index] = getattr(self._module, _TABS[index][1])(
-                page, self._session, self._focus
+                page, self._laboratory, self._focus
             )
             if layout := page.layout():
                 layout.addWidget(self.plots[index])

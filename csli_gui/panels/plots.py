@@ -11,10 +11,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from csli.palette import numbered
 from csli_gui import colours
 from csli_gui.focus import Focus
+from csli_gui.laboratory import Laboratory
 from csli_gui.playback import Playback
-from csli_gui.session import Session
 from csli_gui.stages import object_colour
 
 if TYPE_CHECKING:
@@ -29,10 +30,10 @@ class Plot(pg.PlotWidget):
 
     axes = ("", "")
 
-    def __init__(self, parent: QWidget, session: Session, focus: Focus) -> None:
+    def __init__(self, parent: QWidget, laboratory: Laboratory, focus: Focus) -> None:
         super().__init__(parent, background=parent.palette().base().color(), enableMenu=False)
-        self.playback: Playback = session.playback
-        self.session, self.focus = session, focus
+        self.playback: Playback = laboratory.playback
+        self.laboratory, self.focus = laboratory, focus
         self.ink = parent.palette().text().color()
         self._drawn: tuple[object, ...] = ()
         item = self.getPlotItem()
@@ -50,7 +51,7 @@ class Plot(pg.PlotWidget):
 
     def refresh(self) -> None:
         reel, frame = self.playback.reel, self.playback.frame
-        drawn = (reel, len(reel.frames), self.session.pinned)
+        drawn = (reel, len(reel.frames), self.laboratory.pinned)
         if drawn != self._drawn:
             self._drawn = drawn
             self.getPlotItem().clear()
@@ -105,11 +106,9 @@ class ObjectivePlot(StepPlot):
             self.dots(joint, [sum(e.values()) for e in joint.values()], brush=self.ink, size=6)
             self.curve(list(joint), [sum(e.values()) for e in joint.values()], "total", self.ink)
             for number, name in enumerate(joint[min(joint)]):
-                self.curve(
-                    list(joint), [e[name] for e in joint.values()], name, colours.numbered(number)
-                )
-        if joint and self.session.pinned:
-            level = sum(self.session.pinned.run.steps[-1].energies.values())
+                self.curve(list(joint), [e[name] for e in joint.values()], name, numbered(number))
+        if joint and self.laboratory.pinned:
+            level = sum(self.laboratory.pinned.run.steps[-1].energies.values())
             self.curve(
                 [min(joint), max(joint)], [level, level], "pinned run's end", "#888888", True
             )
@@ -189,7 +188,7 @@ class CountPlot(Plot):
         self.mark_whole_numbers(max((curve.counts[-1] for curve in curves), default=0))
         named = set()
         for curve in self._curves:
-            colour = colours.numbered(names.index(curve.category))
+            colour = numbered(names.index(curve.category))
             self.curve(
                 curve.counts, curve.gains, "" if curve.category in named else curve.category, colour
             )
@@ -219,13 +218,11 @@ class NoisePlot(Plot):
     def draw_run(self) -> None:
         noise = self.playback.reel.run.scene.noise
         self.setRange(xRange=(0, 1), yRange=(0, 1))
-        self.curve(noise.knots, noise.alpha, "α: true positive", colours.numbered(0))
-        self.curve(noise.knots, noise.g, "g: its overlap", colours.numbered(1))
+        self.curve(noise.knots, noise.alpha, "α: true positive", numbered(0))
+        self.curve(noise.knots, noise.g, "g: its overlap", numbered(1))
         for offset in (noise.sigma, -noise.sigma):
             name = f"g ± σ, σ = {noise.sigma:.2f}" if offset > 0 else ""
-            self.curve(
-                noise.knots, np.clip(np.add(noise.g, offset), 0, 1), name, colours.numbered(1), True
-            )
+            self.curve(noise.knots, np.clip(np.add(noise.g, offset), 0, 1), name, numbered(1), True)
         false_mean = min(1 / noise.rate, 0.5) if noise.rate else 0.5
         self.curve(
             [0, 1], [false_mean] * 2, f"false positive, λ = {noise.rate:.1f}", "#888888", True

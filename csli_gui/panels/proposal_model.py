@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage, QPixmap
 from csli.debugging.readings import proposals_at
 from csli_gui.canvas.backdrop import array_image
 from csli_gui.focus import Focus
+from csli_gui.laboratory import Laboratory
 from csli_gui.panels.pictures import ROOT, Index
 from csli_gui.session import Session
 
@@ -30,17 +31,16 @@ Role = Qt.ItemDataRole
 
 
 class ProposalModel(QAbstractTableModel):
-    def __init__(self, session: Session, focus: Focus) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory, focus: Focus) -> None:
         super().__init__(session)
-        self._session, self._focus = session, focus
+        self._session, self._laboratory, self._focus = session, laboratory, focus
         self._columns: list[np.ndarray] = [np.zeros(0)] * len(COLUMNS)
         self._thumbnails: dict[int, QPixmap] = {}
         self._order, self._descending, self._words = SCORE, True, [""]
         self.rows: list[int] = []
         self.spot: tuple[int, int] | None = None
-        session.picture_changed.connect(self._thumbnails.clear)
-        session.source_changed.connect(self._thumbnails.clear)
-        session.playback.changed.connect(self._read)
+        laboratory.playback.restarted.connect(self._thumbnails.clear)
+        laboratory.playback.changed.connect(self._read)
         focus.changed.connect(self._follow_spot)
 
     def proposal(self, position: int) -> int:
@@ -60,7 +60,7 @@ class ProposalModel(QAbstractTableModel):
             self._arrange()
 
     def _read(self) -> None:
-        frame, run = self._session.playback.frame, self._session.playback.reel.run
+        frame, run = self._laboratory.playback.frame, self._laboratory.playback.reel.run
         self._columns = [np.zeros(0)] * len(COLUMNS)
         if frame:
             table, evidence = frame.table, frame.step.scene.evidence
@@ -77,7 +77,7 @@ class ProposalModel(QAbstractTableModel):
     def _arrange(self) -> None:
         key, frame, backdrop = (
             self._columns[self._order],
-            self._session.playback.frame,
+            self._laboratory.playback.frame,
             self._session.backdrop,
         )
         key = np.nan_to_num(key, nan=-1) if key.dtype.kind == "f" else key
@@ -129,23 +129,25 @@ class ProposalModel(QAbstractTableModel):
         if column != USE:
             return f"{value:.2f}" if role == Role.EditRole and column == SCORE else None
         if role == Role.CheckStateRole:
-            ignored = value in self._session.constraints.ignored
+            ignored = value in self._laboratory.tweaks.ignored
             return Qt.CheckState.Unchecked if ignored else Qt.CheckState.Checked
         return self._thumbnail(value) if role == Role.DecorationRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        number, constraints = self.proposal(index.row()), self._session.constraints
+        number, constraints = self.proposal(index.row()), self._laboratory.tweaks
         if index.column() == USE:
-            self._session.constrain(replace(constraints, ignored=constraints.ignored ^ {number}))
+            self._laboratory.set(
+                tweaks=replace(constraints, ignored=constraints.ignored ^ {number})
+            )
         else:
             key = (number, str(self._columns[2][self.rows[index.row()]]))
-            self._session.constrain(
-                replace(constraints, scores={**constraints.scores, key: float(value)})
+            self._laboratory.set(
+                tweaks=replace(constraints, scores={**constraints.scores, key: float(value)})
             )
         return True
 
     def _thumbnail(self, number: int) -> QPixmap | None:
-        frame, backdrop = self._session.playback.frame, self._session.backdrop
+        frame, backdrop = self._laboratory.playback.frame, self._session.backdrop
         if number not in self._thumbnails and frame and backdrop:
             mask = frame.step.scene.evidence.proposals[number].mask
             scale = backdrop.shape[0] / mask.shape[0]

@@ -1,6 +1,5 @@
 """The table of proposals, with its filter."""
 
-from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt
 from PySide6.QtWidgets import (
@@ -16,7 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from csli.inference.constraints import Constraints
 from csli_gui.focus import Focus
+from csli_gui.laboratory import Laboratory
 from csli_gui.panels.pictures import Index
 from csli_gui.panels.proposal_model import SCORE, THUMBNAIL, ProposalModel
 from csli_gui.session import Session
@@ -31,10 +32,10 @@ class _ScoreEditor(QStyledItemDelegate):
 
 
 class ProposalPanel(QWidget):
-    def __init__(self, session: Session, focus: Focus) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory, focus: Focus) -> None:
         super().__init__()
-        self._session, self._focus = session, focus
-        self.model = ProposalModel(session, focus)
+        self._laboratory, self._focus = laboratory, focus
+        self.model = ProposalModel(session, laboratory, focus)
         self.filter = QLineEdit(
             placeholderText="Filter by class, source, object or #number", clearButtonEnabled=True
         )
@@ -43,9 +44,7 @@ class ProposalPanel(QWidget):
         self.everywhere.clicked.connect(lambda: focus.set(spot=None))
         self.restore = QPushButton("Undo my changes")
         self.restore.setToolTip("Use every proposal again, with its predicted score")
-        self.restore.clicked.connect(
-            lambda: session.constrain(replace(session.constraints, ignored=frozenset(), scores={}))
-        )
+        self.restore.clicked.connect(lambda: laboratory.set(tweaks=Constraints()))
         self.table = self._make_table()
         bar = QHBoxLayout()
         for widget in (self.filter, self.everywhere, self.restore):
@@ -56,7 +55,7 @@ class ProposalPanel(QWidget):
         layout.addLayout(bar)
         layout.addWidget(self.table)
         focus.changed.connect(self._refresh)
-        session.experiment_changed.connect(self._refresh)
+        laboratory.changed.connect(self._refresh)
         self._refresh()
 
     def _make_table(self) -> QTableView:
@@ -87,7 +86,7 @@ class ProposalPanel(QWidget):
             self._focus.set(proposal=self.model.proposal(index.row()))
 
     def _refresh(self) -> None:
-        constraints, chosen = self._session.constraints, self._focus.proposal
+        constraints, chosen = self._laboratory.tweaks, self._focus.proposal
         self.everywhere.setVisible(self._focus.spot is not None)
         self.restore.setVisible(bool(constraints.ignored or constraints.scores))
         current = self.table.currentIndex()

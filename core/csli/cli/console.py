@@ -8,10 +8,16 @@ from rich import progress as bars
 from rich.console import Console
 
 from csli.progress import Progress
+from csli.wording import counted
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_unfinished(pictures: int) -> None:
+    if pictures:
+        say(f"Left out {counted(pictures, 'picture')} not marked done")
 
 
 @contextmanager

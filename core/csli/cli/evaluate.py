@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say
+from csli.cli.console import progress_bar, say, say_unfinished
 from csli.sources import SourceChoice
 from csli.wording import counted
 
@@ -44,6 +44,7 @@ def evaluate(
     from csli.inference.settings import Settings
 
     chosen = read_dataset(dataset)
+    say_unfinished(chosen.unfinished)
     chosen = chosen.split(split) if split else chosen
     chosen = chosen.limited(limit) if limit else chosen
     experiment = Settings.load(settings) if settings else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say
+from csli.cli.console import progress_bar, say, say_unfinished
 from csli.files import require_writable
 from csli.wording import counted
 
@@ -59,6 +59,7 @@ def _training_pictures(path: Path, split: str | None, limit: int | None) -> "Dat
     from csli.formats import read_dataset
 
     whole = read_dataset(path)
+    say_unfinished(whole.unfinished)
     chosen = whole.split(split) if split else whole.for_training()
     if not split and (left_out := len(whole.samples) - len(chosen.samples)):
         say(f"Left out {counted(left_out, 'picture')} of validation and test splits")

@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 _IMPORTS = "Another model's masks"
 
-DatasetArgument = Annotated[Path, Argument(help="A folder of annotated pictures (VOC layout).")]
+DatasetArgument = Annotated[
+    Path, Argument(help="A project, or annotated pictures in the VOC layout.")
+]
 SplitOption = Annotated[str | None, Option(metavar="NAME", help="Use this split alone.")]
 LimitOption = Annotated[
     int | None, Option(metavar="N", min=1, help="Use at most N pictures, evenly spread.")

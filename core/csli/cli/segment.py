@@ -30,7 +30,8 @@ def segment(
 ) -> None:
     """Find the objects in pictures."""
     from csli.batch import segment_files
-    from csli.inference.settings import Constraints, Settings
+    from csli.inference.constraints import Constraints
+    from csli.inference.settings import Settings
 
     constraints = Constraints(dict(_parse_count(text) for text in count or []))
     chosen = Settings.load(settings) if settings else None

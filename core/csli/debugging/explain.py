@@ -37,6 +37,12 @@ def explain_spot(run: Run, picture: Shape, row: int, column: int) -> list[str]:
         if state.id in last.labelled and last.labelled[state.id].mask.covers(*where):
             opening = f"This spot is in {run.name(state)}, whose θ here is {share:.2f}."
             return [opening, *explain_object(run, state.id)]
+    for settled, what in (
+        (scene.constraints.confirmed, "confirmed"),
+        (scene.constraints.deleted, "deleted"),
+    ):
+        if any(item.mask.resized(scene.evidence.shape).covers(*where) for item in settled):
+            return [f"You {what} the object here, so the engine leaves this spot alone."]
     sentences = ["This spot is background." if run.is_finished else "The run has not finished."]
     sentences.append(_best_proposal(run, proposals_at(scene, picture, row, column)))
     if spot.shares and spot.shares[0][1] >= 0.01:

@@ -28,7 +28,7 @@ def decode_mask(segmentation: Any, shape: Shape) -> Mask:
     if isinstance(segmentation, list):
         polygons = [_polygon(points, shape) for points in segmentation if len(points) >= 6]
         if not polygons:
-            return Mask.from_crop(np.zeros((0, 0), bool), 0, 0, shape)
+            return Mask.empty(shape)
         segmentation = rle.merge(rle.frPyObjects(polygons, height, width))
         segmentation["counts"] = segmentation["counts"].decode()
     if list(segmentation["size"]) != [height, width]:

@@ -1,7 +1,7 @@
 """A set of objects that are solved together, with its E-step and its M-step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -32,14 +32,17 @@ class Cast:
     anchors: np.ndarray
     """(superpixels, objects): the part of its seed that no other object starts with."""
     fixed: np.ndarray
-    """Whether the user's count asks for it."""
+    """Whether the user's count or scribble asks for it."""
+    free: np.ndarray = field(default_factory=lambda: np.ones((0, 0), bool))
+    """(superpixels, objects): where no scribble holds θ. Empty if none does."""
 
     def __len__(self) -> int:
         return len(self.pools)
 
     def only(self, kept: np.ndarray) -> "Cast":
         anchors = np.ascontiguousarray(self.anchors[:, kept])
-        return Cast(self.pools[kept], self.seeds[kept], anchors, self.fixed[kept])
+        free = np.ascontiguousarray(self.free[:, kept]) if self.free.size else self.free
+        return Cast(self.pools[kept], self.seeds[kept], anchors, self.fixed[kept], free)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +139,7 @@ class Block:
             settings.regulariser / self._object_areas(cast, assigned),
             cast.anchors if settings.shrink_to_seed else np.zeros_like(cast.anchors),
             _OUTSIDE_SEED if settings.shrink_to_seed else 1.0,
+            cast.free,
         )
 
     def energies(self, theta: np.ndarray, cast: Cast, beliefs: Beliefs) -> dict[str, float]:
@@ -179,4 +183,7 @@ class Block:
     ) -> tuple[float, np.ndarray]:
         values, gradient = energies(objective, theta)
         extra = [term.energy(theta, layout) for term in self.scene.terms]
-        return sum(values) + sum(v for v, _ in extra), gradient + sum(g for _, g in extra)
+        gradient += sum(slope for _, slope in extra) * (
+            objective.free if objective.free.size else 1
+        )
+        return sum(values) + sum(value for value, _ in extra), gradient

@@ -52,6 +52,9 @@ class CountSearch:
         self.tested: dict[int, Hypothesis | None] = {}
         """None where no start has that many distinct objects."""
         self.count = 0
+        pinned = [pin.proposal for pin in scene.pins]
+        self.least = int(np.isin(pinned, scene.observations.proposal[cluster.rows]).sum())
+        """The user has scribbled on this many of the cluster's objects."""
 
     @property
     def chosen(self) -> Hypothesis:
@@ -60,6 +63,14 @@ class CountSearch:
         return hypothesis
 
     def run(self) -> Search:
+        yield from self._search()
+        while self.count < self.least:
+            yield from self.test(self.count + 1)
+            if self.tested[self.count + 1] is None:
+                break
+            self.count += 1
+
+    def _search(self) -> Search:
         """Add objects until the posterior falls, though never stop short of the greedy count."""
         likely = min(self._starts.likely_count, self._most)
         yield from self.test(0)
@@ -139,7 +150,9 @@ def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:
     """Move a class's total toward `wanted`, one object at a time, where it costs least."""
     while (missing := wanted - sum(search.count for search in searches)) != 0:
         change = 1 if missing > 0 else -1
-        able = [search for search in searches if search.count + change >= 0]
+        able = [search for search in searches if change > 0 or search.count > search.least]
+        if not able:
+            return
         for search in able:
             yield from search.test(search.count + change)
         best = max(able, key=lambda search: search.gain(search.count + change))

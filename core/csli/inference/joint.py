@@ -53,6 +53,28 @@ def _settle_rival_seeds(block: Block, cast: Cast) -> Cast:
     return replace(cast, anchors=cast.anchors * (cast.anchors @ beaten == 0))
 
 
+def _pin(block: Block, cast: Cast, theta: np.ndarray) -> Cast:
+    """Give each scribble to the object most like its own, and hold `theta` where it says."""
+    scene, seen = block.scene, block.scene.observations
+    free, fixed, anchors = np.ones(theta.shape, bool), cast.fixed.copy(), cast.anchors.copy()
+    unclaimed = np.ones(len(cast), bool)
+    for pin in scene.pins:
+        for row in np.flatnonzero(seen.proposal[block.rows] == pin.proposal)[:1]:
+            likeness = block.overlaps(theta)[row] * (cast.pools == block.pools[row]) * unclaimed
+            if not likeness.any():
+                continue
+            column = likeness.argmax()
+            inside, outside = (
+                scene.partition.mean(mask.to_array())[block.superpixels] > 0.5
+                for mask in (pin.inside, pin.outside)
+            )
+            anchors[block.members[row]], anchors[:, column] = 0, block.members[row]
+            theta[inside], theta[inside, column], theta[outside, column] = 0, 1, 0
+            free[inside], free[outside, column] = False, False
+            fixed[column], unclaimed[column] = True, False
+    return cast if unclaimed.all() else replace(cast, anchors=anchors, fixed=fixed, free=free)
+
+
 class Group:
     """The state of joint EM in one block. Each method advances it by one step."""
 
@@ -75,6 +97,7 @@ class Group:
         fixed = np.concatenate([h.cast.fixed for h in hypotheses])
         self._block = block
         self._cast = _settle_rival_seeds(block, Cast(pools, np.concatenate(seeds), anchors, fixed))
+        self._cast = _pin(block, self._cast, theta)
         self._ids, self._owners = np.concatenate(ids), np.concatenate(owners)
         self.settled = False
         self._set_theta(theta)

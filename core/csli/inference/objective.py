@@ -41,6 +41,8 @@ class Objective(NamedTuple):
     shrinkage: np.ndarray
     anchor: np.ndarray
     outside: float
+    # Where θ may move. Elsewhere a scribble holds it, and the gradient is 0.
+    free: np.ndarray
 
 
 def segments_of(members: np.ndarray, sizes: np.ndarray) -> Segments:
@@ -86,7 +88,10 @@ def energies(
     gradient = np.zeros(theta.shape)
     overlap, false_positives = _overlap_term(objective, theta, gradient)
     fraction = _fraction_term(objective, theta, gradient)
-    return (overlap, false_positives, fraction, _regulariser(objective, theta, gradient)), gradient
+    regulariser = _regulariser(objective, theta, gradient)
+    if objective.free.size:
+        gradient *= objective.free
+    return (overlap, false_positives, fraction, regulariser), gradient
 
 
 @njit(cache=True, nogil=True, fastmath=True)

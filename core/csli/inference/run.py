@@ -10,10 +10,11 @@ import numpy as np
 from csli.dataset import Object
 from csli.evidence import Evidence
 from csli.inference.baselines import greedy_step
+from csli.inference.constraints import Constraints
 from csli.inference.counts import CountSearch, Hypothesis, Search, share_out
 from csli.inference.joint import Group, object_states, support_of
 from csli.inference.scene import Scene, build_scene, linked_groups
-from csli.inference.settings import Constraints, Settings
+from csli.inference.settings import Settings
 from csli.inference.steps import CountTest, Kind, Step
 from csli.inference.terms import Term
 from csli.wording import counted

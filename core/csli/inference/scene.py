@@ -1,5 +1,6 @@
 """What stays fixed during a run: the partition, and the scores that θ has to explain."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +12,10 @@ from csli.dataset import category_index
 from csli.errors import CsliError
 from csli.evidence import Evidence, NoiseModel
 from csli.grids import resample
+from csli.inference.constraints import Constraints
+from csli.inference.corrections import Pin, apply_corrections, remaining_counts
 from csli.inference.partition import Partition, identifiable_partition
-from csli.inference.settings import Constraints, Settings
+from csli.inference.settings import Settings
 from csli.inference.terms import Term
 
 _NEAR_COPY = 0.8
@@ -63,9 +66,12 @@ class Scene:
     """The evidence's, with the constraints' changes."""
     partition: Partition
     observations: Observations
+    counts: Mapping[str, int]
+    """The fixed counts, less the objects that the user has confirmed."""
+    pins: tuple[Pin, ...]
 
     def fixed_count(self, category: int) -> int | None:
-        return self.constraints.counts.get(self.evidence.categories[category].name)
+        return self.counts.get(self.evidence.categories[category].name)
 
     @cached_property
     def clusters(self) -> tuple[Cluster, ...]:
@@ -98,12 +104,17 @@ class Scene:
 def build_scene(
     evidence: Evidence, constraints: Constraints, settings: Settings, terms: tuple[Term, ...]
 ) -> Scene:
-    scores = _constrained_scores(evidence, constraints)
-    proposal, category = np.nonzero(_taking_part(evidence, scores, constraints, settings))
+    evidence, pins = apply_corrections(evidence, constraints)
+    scores, counts = _constrained_scores(evidence, constraints), remaining_counts(constraints)
+    proposal, category = np.nonzero(
+        _taking_part(evidence, scores, replace(constraints, counts=counts), settings)
+    )
     used, rows = np.unique(proposal, return_inverse=True)
     smallest = 0 if evidence.keep_outlines else settings.smallest_superpixel
     masks = [evidence.proposals[index].mask for index in used]
-    partition = identifiable_partition(masks, evidence.shape, smallest)
+    cuts = [mask for pin in pins for mask in (pin.inside, pin.outside)]
+    partition = identifiable_partition(masks + cuts, evidence.shape, smallest)
+    partition = replace(partition, members=partition.members[: len(masks)])
 
     noise = evidence.noise
     noise = noise if settings.sigma is None else replace(noise, sigma=settings.sigma)
@@ -124,7 +135,9 @@ def build_scene(
         weight,
         partition.members[rows],
     )
-    return Scene(evidence, constraints, settings, terms, noise, scores, partition, observations)
+    return Scene(
+        evidence, constraints, settings, terms, noise, scores, partition, observations, counts, pins
+    )
 
 
 def linked_groups(members: np.ndarray) -> list[np.ndarray]:

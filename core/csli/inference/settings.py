@@ -1,11 +1,9 @@
-"""Every constant and switch of inference, and what the user has said about a picture."""
+"""Every constant and switch of inference."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from csli.dataset import MAX_OBJECTS
 from csli.errors import CsliError
 from csli.files import read_json, write_json
 
@@ -128,20 +126,3 @@ class Settings:
 
 
 ABOUT: dict[str, About] = {entry.name: entry.metadata["about"] for entry in fields(Settings)}
-
-
-@dataclass(frozen=True)
-class Constraints:
-    counts: Mapping[str, int] = field(default_factory=dict)
-    """The number of objects of each named class. Other classes are counted by inference."""
-    ignored: frozenset[int] = frozenset()
-    """Ids of proposals that take no part."""
-    scores: Mapping[tuple[int, str], float] = field(default_factory=dict)
-    """Scores that replace the predicted ones, by proposal id and class."""
-
-    def __post_init__(self) -> None:
-        for name, count in self.counts.items():
-            if not 0 <= count <= MAX_OBJECTS:
-                raise CsliError(f"the count of {name} must be from 0 to {MAX_OBJECTS}, not {count}")
-        if not all(0 <= score <= 1 for score in self.scores.values()):
-            raise CsliError("a proposal's score must be from 0 to 1")

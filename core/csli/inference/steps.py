@@ -84,6 +84,6 @@ class Step:
         names = [item.category for item in self.labelled.values()]
         return [
             f"found only {names.count(name)} of the {wanted} {name} asked for"
-            for name, wanted in self.scene.constraints.counts.items()
+            for name, wanted in self.scene.counts.items()
             if names.count(name) < wanted
         ]

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Self
@@ -26,6 +27,15 @@ class Model:
     noise: NoiseModel
     trained_on: frozenset[int]
     """The fingerprints of the training pictures."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells this model's results from another's."""
+        digest = hashlib.sha256(repr((self.categories, self.noise)).encode())
+        for network in _NETWORKS:
+            for array in vars(getattr(self, network)).values():
+                digest.update(array.tobytes())
+        return digest.hexdigest()
 
     def save(self, path: Path | str) -> None:
         header = {"categories": [asdict(c) for c in self.categories], "noise": asdict(self.noise)}
@@ -55,8 +65,3 @@ class Model:
                 raise ValueError("the classes do not match the class head")
             noise = NoiseModel.from_json(header["noise"])
             return cls(categories, head, regressor, noise, frozenset(arrays["trained_on"].tolist()))
-
-
-def fingerprint(picture: np.ndarray) -> int:
-    """Identifies a picture by its pixels, and reveals nothing of them."""
-    return int.from_bytes(hashlib.sha256(np.ascontiguousarray(picture).data).digest()[:8])

@@ -12,7 +12,7 @@ from csli.errors import CsliError
 from csli.files import atomic_write, cache_folder
 
 # Raise this when a graph changes, so that cached ones are assembled again.
-_GRAPH_VERSION = 1
+_GRAPH_VERSION = 2
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
 _UNUSABLE = (

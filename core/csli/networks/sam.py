@@ -16,6 +16,7 @@ Embedding = Mapping[str, np.ndarray]
 _INCLUDE, _TOP_LEFT, _BOTTOM_RIGHT, _PADDING = 1, 2, 3, 4
 # Small batches stay in the processor's cache.
 _BATCH = 4
+_THREE = slice(1, 4)
 
 
 class Candidates(NamedTuple):
@@ -58,19 +59,32 @@ class Sam:
 
     def from_points(self, embedding: Embedding, points: np.ndarray) -> Candidates:
         """`points` is (prompts, 2): x, y."""
-        return self._decode(embedding, points.reshape(-1, 1, 2), [_INCLUDE])
+        return self._decode(embedding, points.reshape(-1, 1, 2), [_INCLUDE], _THREE)
 
     def from_boxes(self, embedding: Embedding, boxes: np.ndarray) -> Candidates:
         """`boxes` is (prompts, 4): left, top, right, bottom."""
-        return self._decode(embedding, boxes.reshape(-1, 2, 2), [_TOP_LEFT, _BOTTOM_RIGHT])
+        return self._decode(embedding, boxes.reshape(-1, 2, 2), [_TOP_LEFT, _BOTTOM_RIGHT], _THREE)
 
-    def _decode(self, embedding: Embedding, points: np.ndarray, kinds: list[int]) -> Candidates:
+    def from_clicks(
+        self, embedding: Embedding, points: np.ndarray, includes: list[bool], boxed: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """One prompt's four masks and qualities, SAM's single mask first.
+
+        `points` has a box's two corners, if `boxed`, and then a click for each of `includes`.
+        """
+        kinds = [_TOP_LEFT, _BOTTOM_RIGHT] * boxed + [int(include) for include in includes]
+        logits, quality = self._decode(embedding, points[None], kinds, slice(None))
+        return logits[0], quality[0]
+
+    def _decode(
+        self, embedding: Embedding, points: np.ndarray, kinds: list[int], masks: slice
+    ) -> Candidates:
         padded = np.pad(points, [(0, 0), (0, 1), (0, 0)]).astype(np.float32)
         labels = np.tile(np.array([*kinds, _PADDING], np.int64), (len(points), 1))
-        logits = np.empty((len(points), 3, self.size // 4, self.size // 4), np.float32)
-        quality = np.empty((len(points), 3), np.float32)
+        logits = np.empty((len(points), 4, self.size // 4, self.size // 4), np.float32)
+        quality = np.empty((len(points), 4), np.float32)
         for start in range(0, len(points), _BATCH):
             batch = slice(start, start + _BATCH)
             feed = {**embedding, "points": padded[batch], "labels": labels[batch]}
             logits[batch], quality[batch] = self._decoder.run(None, feed)
-        return Candidates(logits, quality)
+        return Candidates(logits[:, masks], quality[:, masks])

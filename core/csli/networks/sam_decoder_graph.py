@@ -12,7 +12,7 @@ _TORCH_EPSILON = 1e-5
 
 
 def build(weights: Mapping[str, np.ndarray], size: int) -> bytes:
-    """The encoder's maps and B prompts to `logits` (B, 3, size/4, size/4) and `quality` (B, 3).
+    """The encoder's maps and B prompts to `logits` (B, 4, size/4, size/4) and `quality` (B, 4).
 
     A prompt is N `points` (x, y from 0 to 1), each with one of the `labels` 0 (exclude),
     1 (include), 2 and 3 (a box's corners) or 4 (padding).
@@ -34,14 +34,14 @@ def build(weights: Mapping[str, np.ndarray], size: int) -> bytes:
     # Token 0 is objectness, 1 is quality, 2 is the single mask and 3 to 5 are the three masks.
     filters = [
         _mlp(g, g.op("Gather", tokens, [2 + n], axis=1), f"output_hypernetworks_mlps.{n}")
-        for n in (1, 2, 3)
+        for n in range(4)
     ]
     logits = g.op("MatMul", g.op("Concat", *filters, axis=1), g.transpose(detail, 0, 2, 1))
     logits = g.transpose(g.reshape(logits, -1, cells, cells, 2, 2, 2, 2), 0, 1, 3, 5, 2, 4, 6)
     quality = _mlp(g, g.op("Gather", tokens, np.array(1), axis=1), "iou_prediction_head")
     return g.serialise(
-        logits=g.reshape(logits, -1, 3, 4 * cells, 4 * cells),
-        quality=g.op("Sigmoid", g.op("Slice", quality, [1], [4], [1])),
+        logits=g.reshape(logits, -1, 4, 4 * cells, 4 * cells),
+        quality=g.op("Sigmoid", quality),
     )
 
 

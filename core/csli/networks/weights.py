@@ -1,6 +1,5 @@
 """The publishers' checkpoints: fetched once, or read from a folder that the user names."""
 
-import hashlib
 import io
 import os
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from csli.errors import Cancelled, WeightsError
+from csli.files import file_digest
 from csli.progress import Progress
 
 _FILE = "model.safetensors"
@@ -53,12 +53,9 @@ def load_weights(
     """Read a checkpoint from `folder`, else from `CSLI_WEIGHTS`, else from Hugging Face."""
     named = folder or os.environ.get("CSLI_WEIGHTS")
     path = Path(named, checkpoint.place) if named else download(checkpoint, progress)
-    try:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise WeightsError(f"{path}: {error.strerror}. Save {checkpoint.url} there.") from error
-    if digest != checkpoint.sha256:
+    if not path.is_file():
+        raise WeightsError(f"{path}: no such file. Save {checkpoint.url} there.")
+    if file_digest(path) != checkpoint.sha256:
         raise WeightsError(
             f"{path}: damaged, or not the {checkpoint.title} weights. "
             f"Replace it with {checkpoint.url}"

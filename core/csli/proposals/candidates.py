@@ -13,7 +13,6 @@ GRID = 128
 SOURCES = ("class map", "box", "point", "remainder", "remainder box")
 _DUPLICATE_OVERLAP = 0.95
 _SMALLEST = 4
-_SPECK_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +31,7 @@ class Candidates:
         fields = fields.reshape(-1, GRID, GRID).astype(np.float32)
         count = len(fields)
         for field in fields:
-            _remove_specks(field)
+            remove_specks(field)
         qualities = np.broadcast_to(np.ravel(quality), count)
         return cls(fields, qualities, np.full(count, SOURCES.index(source)), np.ones(count))
 
@@ -58,7 +57,7 @@ class Candidates:
         return self.shared / np.maximum(np.add.outer(self.areas, self.areas) - self.shared, 1)
 
 
-def _remove_specks(field: np.ndarray) -> None:
+def remove_specks(field: np.ndarray, share: float = 0.01) -> None:
     """Turn the sign of islands and holes that are tiny beside the mask. SAM leaves many."""
     mask = Mask.from_array(field > 0)
     top, left = max(mask.top - 1, 0), max(mask.left - 1, 0)
@@ -67,7 +66,7 @@ def _remove_specks(field: np.ndarray) -> None:
         parts, count = ndimage.label(sign * nearby > 0)
         if count > 1:
             sizes = np.bincount(parts.ravel())
-            specks = (sizes < _SPECK_SHARE * mask.area) & (sizes < sizes[1:].max())
+            specks = (sizes < share * mask.area) & (sizes < sizes[1:].max())
             specks[0] = False
             nearby[specks[parts]] = -sign
 

@@ -9,6 +9,7 @@ from csli.analysis import Analysis
 from csli.dataset import Dataset, category_index
 from csli.errors import CsliError, DatasetError
 from csli.evidence import Evidence, NoiseModel, Proposal
+from csli.files import file_digest
 from csli.formats.coco_results import ScoredMasks
 from csli.inference.run import infer, last_step
 from csli.inference.settings import Settings
@@ -40,6 +41,7 @@ class ImportedProposals:
         self._masks = ScoredMasks(Path(path), Path(names) if names else None)
         self._are_overlaps, self._noise = scores == "overlap", noise
         self.categories = self._masks.categories
+        self.digest = f"{file_digest(Path(path))} {scores} {noise}"
 
     def analyse(
         self, picture: Path | str, progress: Progress = silent, pixels: np.ndarray | None = None

@@ -1,0 +1,1 @@
+"""What the correction tools compute."""

@@ -1,0 +1,124 @@
+"""An object's outline from clicks or a box: from the proposals at once, and from SAM."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from csli.editing.close_up import CloseUp
+from csli.editing.shapes import Point
+from csli.evidence import Evidence
+from csli.grids import positive_part
+from csli.masks import Mask, Shape, overlaps
+
+if TYPE_CHECKING:
+    from csli.networks.sam import Embedding, Sam
+
+SIDE = 1024
+_MOST_CHOICES = 4
+_ALIKE = 0.85
+
+
+@dataclass(frozen=True)
+class Prompt:
+    clicks: tuple[tuple[Point, bool], ...] = ()
+    """Each is a point in the picture's pixels, and whether it is in the object."""
+    box: tuple[Point, Point] | None = None
+    """The top left and bottom right corners."""
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.reshape([*(self.box or ()), *(point for point, _ in self.clicks)], (-1, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    masks: list[Mask]
+    """From part to whole."""
+    best: int
+
+
+def from_proposals(evidence: Evidence, prompt: Prompt, shape: Shape) -> Choices | None:
+    """The masks are at the evidence's size."""
+    masks = [proposal.mask for proposal in evidence.proposals]
+    errors = np.array([_mistakes(mask, prompt, shape) for mask in masks])
+    merit = np.where(errors == 0, 0.05 + evidence.scores.max(axis=1, initial=0), 0)
+    if prompt.box:
+        fit = np.array([_box_overlap(mask, prompt.box, shape) for mask in masks])
+        merit = (merit > 0) * (fit > 0.5) * (fit + 0.2 * merit)
+    return _choices(masks, merit)
+
+
+@dataclass(frozen=True, eq=False)
+class Outliner:
+    """SAM, prepared for one part of a picture."""
+
+    sam: Sam
+    close_up: CloseUp
+    embedding: Embedding
+
+    def outline(self, prompt: Prompt, evidence: Evidence | None = None) -> Choices | None:
+        """The masks are at the close-up's size. Evidence helps to choose among them."""
+        from csli.proposals.candidates import remove_specks
+
+        close_up, includes = self.close_up, [include for _, include in prompt.clicks]
+        fractions = close_up.fractions(prompt.points)
+        logits, quality = self.sam.from_clicks(
+            self.embedding, fractions, includes, bool(prompt.box)
+        )
+        for field in logits:
+            remove_specks(field, share=0.003)
+        masks = [positive_part(field, close_up.shape) for field in logits]
+        moved = fractions[len(fractions) - len(includes) :] * close_up.shape[::-1]
+        local = Prompt(tuple(zip(map(tuple, moved), includes, strict=True)))
+        merit = (
+            1
+            + quality
+            + 2 * (len(includes) - np.array([_mistakes(m, local, close_up.shape) for m in masks]))
+        )
+        # The first mask is trained for prompts that leave no doubt, and the others for one click.
+        is_ambiguous = len(fractions) == 1
+        merit[0] += -1 if is_ambiguous else 0.05
+        if (
+            is_ambiguous
+            and evidence
+            and close_up.holds(np.array([(0, 0), close_up.picture_shape[::-1]]))
+        ):
+            merit += _support(masks, evidence)
+        return _choices(masks, merit * [mask.area > 0 for mask in masks])
+
+
+def _support(masks: list[Mask], evidence: Evidence) -> np.ndarray:
+    """How well each mask agrees with a proposal that scores well as a whole object."""
+    scores = evidence.scores.max(axis=1, initial=0)
+    good = np.argsort(-scores)[:24]
+    table = overlaps(
+        [m.resized(evidence.shape) for m in masks], [evidence.proposals[n].mask for n in good]
+    )
+    return (table * scores[good]).max(axis=1, initial=0)
+
+
+def _mistakes(mask: Mask, prompt: Prompt, shape: Shape) -> int:
+    down, across = mask.shape[0] / shape[0], mask.shape[1] / shape[1]
+    return sum(
+        mask.covers(int(y * down), int(x * across)) != include for (x, y), include in prompt.clicks
+    )
+
+
+def _box_overlap(mask: Mask, box: tuple[Point, Point], shape: Shape) -> float:
+    own = np.array([(mask.left, mask.top), (mask.right, mask.bottom)]) * shape[0] / mask.shape[0]
+    shared = np.maximum(np.minimum(own[1], box[1]) - np.maximum(own[0], box[0]), 0).prod()
+    return float(
+        shared / max(np.diff(own, axis=0).prod() + np.diff(box, axis=0).prod() - shared, 1)
+    )
+
+
+def _choices(masks: list[Mask], merit: np.ndarray) -> Choices | None:
+    kept: list[Mask] = []
+    for index in np.argsort(-merit)[: np.count_nonzero(merit > 0)]:
+        if len(kept) < _MOST_CHOICES and overlaps([masks[index]], kept).max(initial=0) < _ALIKE:
+            kept.append(masks[index])
+    ordered = sorted(kept, key=lambda mask: mask.area)
+    return Choices(ordered, ordered.index(kept[0])) if kept else None

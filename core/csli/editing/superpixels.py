@@ -1,0 +1,35 @@
+"""Fine superpixels, for painting that snaps to edges."""
+
+import numpy as np
+from skimage.segmentation import slic
+
+from csli.editing.close_up import CloseUp
+from csli.masks import Mask, masks_from_labels
+
+_SPACING = 11
+
+
+class Superpixels:
+    def __init__(self, close_up: CloseUp) -> None:
+        self.close_up = close_up
+        count = max(close_up.shape[0] * close_up.shape[1] // _SPACING**2, 1)
+        self._labels = slic(close_up.small, count, compactness=12, max_num_iter=4, start_label=1)
+        self._masks = masks_from_labels(self._labels)
+
+    def touched(self, dab: Mask) -> set[int]:
+        """The superpixels under a full-size mask."""
+        rows, columns = np.nonzero(dab.crop)
+        centres = np.column_stack([columns + dab.left, rows + dab.top])[:: dab.area // 4000 + 1]
+        x, y = (
+            np.floor(self.close_up.fractions(centres + 0.5) * self._labels.shape[::-1])
+            .astype(int)
+            .T
+        )
+        inside = (x >= 0) & (y >= 0) & (x < self._labels.shape[1]) & (y < self._labels.shape[0])
+        return set(np.unique(self._labels[y[inside], x[inside]]).tolist())
+
+    def mask(self, numbers: set[int], follow_edges: bool = False) -> Mask:
+        small = Mask.empty(self.close_up.shape)
+        for number in numbers:
+            small |= self._masks[number]
+        return self.close_up.enlarged(small, follow_edges)

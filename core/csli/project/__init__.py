@@ -1,0 +1,1 @@
+"""A folder's annotations, the edits to them and their history."""

@@ -1,0 +1,174 @@
+"""A project's classes, and how a model's classes map onto them."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from csli.dataset import MAX_CLASSES, Category
+from csli.errors import ProjectError
+from csli.palette import numbered
+from csli.project import edits
+from csli.project.database import Database
+from csli.project.history import Recorder
+from csli.project.sheet import ProjectClass, Sheet
+from csli.project.sheet_store import SheetStore
+
+Stepper = Callable[[str], AbstractContextManager[Recorder]]
+
+
+class Classes:
+    """Each change is one step of the history, however many pictures it touches."""
+
+    def __init__(self, database: Database, store: SheetStore, step: Stepper) -> None:
+        self._database, self._store, self._step = database, store, step
+
+    def all(self) -> list[ProjectClass]:
+        rows = self._database.rows("SELECT id, name, colour, stuff FROM classes WHERE NOT gone")
+        return [ProjectClass(key, name, colour, bool(stuff)) for key, name, colour, stuff in rows]
+
+    def named(self, name: str) -> ProjectClass | None:
+        return next((entry for entry in self.all() if entry.name == name), None)
+
+    def _name_of(self, class_id: int) -> str:
+        name = self._database.value("SELECT name FROM classes WHERE id = ? AND NOT gone", class_id)
+        if name is None:
+            raise ProjectError(f"there is no class with id {class_id}")
+        return name
+
+    @property
+    def never_had_any(self) -> bool:
+        return not self._database.value("SELECT 1 FROM classes LIMIT 1")
+
+    def never_seen(self, categories: Iterable[Category]) -> list[Category]:
+        """Those of a model's classes that the project has not had, even to delete them."""
+        seen = {row[0] for row in self._database.rows("SELECT model_name FROM classes")}
+        return [category for category in categories if category.name not in seen]
+
+    def pictures_with(self, *class_ids: int) -> list[int]:
+        """The rows of the pictures that have an object, or a fixed count, of any of the classes."""
+        sql = """SELECT picture FROM items WHERE class = ?1 AND NOT gone UNION SELECT pictures.id
+            FROM pictures, json_each(counts) WHERE counts != '[]' AND json_extract(value, '$[0]') = ?1"""
+        return sorted({row[0] for key in class_ids for row in self._database.rows(sql, key)})
+
+    def add(self, name: str, stuff: bool = False) -> int:
+        name = self._checked(name)
+        with self._step(f"Add the class {name}") as recorder:
+            return self._insert(recorder, Category(name, stuff), None)
+
+    def adopt(self, categories: Iterable[Category], recorder: Recorder | None = None) -> None:
+        """Add those of a model's classes that the project has no counterpart of."""
+        if recorder is None:
+            with self._step("Add the model's classes") as own:
+                self.adopt(categories, own)
+            return
+        mapped = self.of_model(categories := list(categories))
+        for category in categories:
+            if category.name not in mapped:
+                self._insert(recorder, category, category.name)
+
+    def of_model(self, categories: Iterable[Category]) -> dict[str, int]:
+        """The class that each of a model's stands for, through any renaming and merging."""
+        rows = {row["id"]: row for row in self._database.rows("SELECT * FROM classes")}
+        known = {}
+        for origin in rows.values():
+            row = origin
+            for _ in rows:
+                if not row["gone"] or not row["merged_into"]:
+                    break
+                row = rows[row["merged_into"]]
+            if not row["gone"]:
+                known[origin["model_name"]] = row["id"]
+        known |= {row["name"]: key for key, row in rows.items() if not row["gone"]}
+        return {c.name: known[c.name] for c in categories if c.name in known}
+
+    def rename(self, class_id: int, name: str) -> None:
+        old = self._name_of(class_id)
+        if name.strip() != old:
+            name = self._checked(name)
+            with self._step(f"Rename {old} to {name}") as recorder:
+                recorder.update("classes", None, class_id, {"name": name})
+
+    def recolour(self, class_id: int, colour: str) -> None:
+        if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+            raise ProjectError(f"{colour!r} is not a colour of the form #rrggbb")
+        with self._step(f"Recolour {self._name_of(class_id)}") as recorder:
+            recorder.update("classes", None, class_id, {"colour": colour})
+
+    def set_stuff(self, class_id: int, stuff: bool) -> None:
+        """Becoming stuff joins the class's objects in each picture, and drops its fixed counts."""
+        with self._step(
+            f"Make {self._name_of(class_id)} {'stuff' if stuff else 'countable'}"
+        ) as recorder:
+            recorder.update("classes", None, class_id, {"stuff": stuff})
+            if stuff:
+                self._rewrite(
+                    recorder, [class_id], lambda sheet: edits.join_stuff(sheet, [class_id])
+                )
+
+    def merge(self, class_id: int, into: int) -> None:
+        if class_id == into:
+            raise ProjectError("a class cannot be merged into itself")
+        stuff = [entry.id for entry in self.all() if entry.stuff and entry.id == into]
+
+        def relabel(sheet: Sheet) -> Sheet:
+            moved = [
+                replace(item, class_id=into) for item in sheet.items if item.class_id == class_id
+            ]
+            counts = {key: count for key, count in sheet.counts.items() if key != into}
+            return edits.join_stuff(replace(sheet, counts=counts).with_items(moved), stuff)
+
+        with self._step(f"Merge {self._name_of(class_id)} into {self._name_of(into)}") as recorder:
+            self._rewrite(recorder, [class_id], relabel)
+            recorder.update("classes", None, class_id, {"gone": 1, "merged_into": into})
+
+    def delete(self, *class_ids: int) -> None:
+        """Delete classes together with their objects."""
+
+        def without(sheet: Sheet) -> Sheet:
+            return replace(
+                sheet, items=tuple(o for o in sheet.items if o.class_id not in class_ids)
+            )
+
+        names = [self._name_of(class_id) for class_id in class_ids]
+        what = f"the class {names[0]}" if len(names) == 1 else f"{len(names)} classes"
+        with self._step(f"Delete {what}") as recorder:
+            self._rewrite(recorder, class_ids, without)
+            for class_id in class_ids:
+                recorder.update("classes", None, class_id, {"gone": 1, "merged_into": None})
+
+    def revive_those_in_use(self) -> None:
+        """Undo can bring back an object whose class has since gone, and then brings the class too."""
+        sql = """SELECT id, name FROM classes WHERE gone
+            AND EXISTS (SELECT 1 FROM items WHERE class = classes.id AND NOT items.gone)"""
+        for class_id, name in self._database.rows(sql):
+            while self.named(name):
+                name += " (restored)"
+            self._database.update("classes", class_id, {"gone": 0, "name": name})
+
+    def _rewrite(
+        self, recorder: Recorder, class_ids: Iterable[int], change: Callable[[Sheet], Sheet]
+    ) -> None:
+        class_ids = list(class_ids)
+        for picture in self.pictures_with(*class_ids):
+            sheet = self._store.load(picture)
+            counts = {key: count for key, count in sheet.counts.items() if key not in class_ids}
+            self._store.save(recorder, picture, sheet, change(replace(sheet, counts=counts)))
+
+    def _checked(self, name: str) -> str:
+        if not (name := name.strip()) or not name.isprintable():
+            raise ProjectError("a class needs a name, on one line")
+        if self.named(name):
+            raise ProjectError(
+                f"there is already a class {name!r}; merge the two if they are the same"
+            )
+        return name
+
+    def _insert(self, recorder: Recorder, category: Category, model_name: str | None) -> int:
+        count = self._database.value("SELECT count(*) FROM classes WHERE NOT gone")
+        if count >= MAX_CLASSES:
+            raise ProjectError(f"a project can hold at most {MAX_CLASSES:,} classes")
+        fields = {"name": category.name, "colour": numbered(count), "stuff": category.stuff}
+        return recorder.insert(
+            "classes", None, fields | {"model_name": model_name or category.name}
+        )

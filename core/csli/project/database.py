@@ -1,0 +1,245 @@
+"""The project's SQLite file: its schema, and keeping it safe in shared and synced folders."""
+
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from csli.errors import NeedsLocation, ProjectDamaged, ProjectError, ProjectInUse, SaveFailed
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"CSLI")
+
+# Rows of pictures, classes and items are never deleted, only marked `gone`, so that history can
+# be a list of changed fields. Masks never change.
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, colour TEXT NOT NULL, stuff INTEGER NOT NULL,
+    model_name TEXT, merged_into INTEGER, gone INTEGER NOT NULL DEFAULT 0,
+    extra TEXT NOT NULL DEFAULT '{{}}');
+CREATE TABLE pictures (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, height INTEGER NOT NULL, width INTEGER NOT NULL,
+    bytes INTEGER NOT NULL, digest TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    displaced INTEGER NOT NULL DEFAULT 0, state TEXT NOT NULL DEFAULT 'new',
+    stale INTEGER NOT NULL DEFAULT 1, basis TEXT NOT NULL DEFAULT '', ignored INTEGER,
+    counts TEXT NOT NULL DEFAULT '[]', extra TEXT NOT NULL DEFAULT '{{}}');
+CREATE INDEX pictures_by_name ON pictures (name);
+CREATE TABLE masks (
+    id INTEGER PRIMARY KEY, top INTEGER NOT NULL, "left" INTEGER NOT NULL,
+    height INTEGER NOT NULL, width INTEGER NOT NULL, bits BLOB NOT NULL);
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY, picture INTEGER NOT NULL, layer INTEGER NOT NULL,
+    class INTEGER NOT NULL, mask INTEGER NOT NULL, confirmed INTEGER NOT NULL, score REAL NOT NULL,
+    hidden INTEGER NOT NULL, locked INTEGER NOT NULL, rejected INTEGER NOT NULL,
+    include INTEGER, exclude INTEGER, extra TEXT NOT NULL, gone INTEGER NOT NULL);
+CREATE INDEX items_by_picture ON items (picture);
+CREATE INDEX items_by_class ON items (class) WHERE NOT gone;
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, title TEXT NOT NULL, of_classes INTEGER NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX steps_by_kind ON steps (of_classes, undone);
+CREATE TABLE changes (
+    step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE, picture INTEGER, kind TEXT NOT NULL,
+    key INTEGER NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, PRIMARY KEY (step, kind, key));
+CREATE INDEX changes_by_picture ON changes (picture, step);
+"""
+
+
+class Database:
+    """A project that has no file yet lives in memory until `keep_at`.
+
+    There is never a write-ahead log: it breaks on network shares, and a syncing service would
+    copy the file without it.
+    """
+
+    def __init__(self, path: Path | None, read_only: bool = False) -> None:
+        self.path: Path | None = None
+        self.read_only = read_only
+        self._lock: FileLock | None = None
+        if path is None:
+            self._connection = _connect(":memory:")
+            self._connection.executescript(_SCHEMA)
+            for key in ("id", "revision"):
+                self.execute("INSERT INTO meta VALUES (?, ?)", key, uuid.uuid4().hex)
+            self._revision = self.meta("revision")
+        else:
+            with self._locking(path):
+                self._open(path)
+
+    def execute(self, sql: str, *values: Any) -> sqlite3.Cursor:
+        with self._explained():
+            return self._connection.execute(sql, values)
+
+    def rows(self, sql: str, *values: Any) -> Sequence[sqlite3.Row]:
+        with self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def meta(self, key: str) -> str:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def insert(self, table: str, fields: dict[str, Any]) -> int:
+        names, marks = ", ".join(map(_quoted, fields)), ", ".join("?" * len(fields))
+        sql = f"INSERT INTO {_quoted(table)} ({names}) VALUES ({marks})"
+        return self.execute(sql, *fields.values()).lastrowid or 0
+
+    def update(self, table: str, key: int, fields: dict[str, Any]) -> None:
+        assignments = ", ".join(f"{_quoted(name)} = ?" for name in fields)
+        self.execute(
+            f"UPDATE {_quoted(table)} SET {assignments} WHERE id = ?", *fields.values(), key
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the changes inside are on disk when this ends, or none is."""
+        if self.read_only:
+            raise ProjectError("this project is open for viewing only")
+        self._require_same_file()
+        try:
+            self.execute("BEGIN IMMEDIATE")
+            if self.meta("revision") != self._revision:
+                raise self._replaced()
+            yield
+            revision = uuid.uuid4().hex
+            self.execute("UPDATE meta SET value = ? WHERE key = 'revision'", revision)
+            self.execute("COMMIT")
+            self._revision = revision
+        finally:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+
+    def keep_at(self, path: Path) -> None:
+        """Give a project in memory its file."""
+        with self._locking(path):
+            if path.exists():
+                raise ProjectError(f"{path}: a project has appeared here; open the folder again")
+            self.copy_to(path)
+            self._connection.close()
+            self._open(path)
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, which appears under its name only when it is whole."""
+        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            with self._explained(path), closing(sqlite3.connect(partial)) as copy:
+                self._connection.backup(copy)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._connection.close()
+        if self._lock:
+            self._lock.release()
+
+    @contextmanager
+    def _locking(self, path: Path) -> Iterator[None]:
+        """The system drops the lock with the process, so a crash leaves none behind."""
+        if self.read_only:
+            yield
+            return
+        lock = project_lock(path)
+        try:
+            yield
+        except BaseException:
+            lock.release()
+            raise
+        self._lock = lock
+
+    def _open(self, path: Path) -> None:
+        self.path = path
+        with self._explained():
+            # Even a reader opens for writing where it can, to roll back what a crash left.
+            self._connection = _connect(f"{path.absolute().as_uri()}?mode=rw")
+        try:
+            if self.value("PRAGMA application_id") != _APPLICATION_ID:
+                raise self._damaged("it is not a CSLI project")
+            if self.value("PRAGMA user_version") > FORMAT_VERSION:
+                raise ProjectError(f"{path}: was saved by a newer CSLI; upgrade to open it")
+            if not self.read_only and (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
+                raise self._damaged(verdict.splitlines()[-1])
+            self._revision, self._identity = self.meta("revision"), _identity(path)
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _require_same_file(self) -> None:
+        if self.path and not self.path.exists():
+            raise SaveFailed(f"{self.path}: is no longer there, so the edit was not saved")
+        if self.path and _identity(self.path) != self._identity:
+            raise self._replaced()
+
+    def _replaced(self) -> ProjectError:
+        return ProjectError(
+            f"{self.path}: was replaced or changed from outside, perhaps by a syncing service, so "
+            "the edit was not saved. Open the folder again; earlier versions are in the backups."
+        )
+
+    def _damaged(self, cause: object) -> ProjectDamaged:
+        return ProjectDamaged(
+            f"{self.path}: is damaged ({cause}) and was left as it is; restore a backup"
+        )
+
+    @contextmanager
+    def _explained(self, path: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self._damaged(error) from error
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            cause = "the disk is full" if code == sqlite3.SQLITE_FULL else error
+            raise SaveFailed(
+                f"{path or self.path}: {cause}. Everything saved earlier is safe."
+            ) from error
+
+
+def project_lock(path: Path) -> FileLock:
+    """Take the right to write a project."""
+    if not is_writable(path.parent) or (path.exists() and not os.access(path, os.W_OK)):
+        raise NeedsLocation(f"{path.parent}: is read-only, so its project must be kept elsewhere")
+    lock = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout as error:
+        raise ProjectInUse(f"{path}: is being edited in another window or program") from error
+    except OSError as error:
+        raise NeedsLocation(f"{path.parent}: cannot hold a project ({error.strerror})") from error
+    return lock
+
+
+def is_writable(folder: Path) -> bool:
+    """A folder that is marked read-only is respected even by an administrator."""
+    return os.access(folder, os.W_OK) and (os.name == "nt" or bool(folder.stat().st_mode & 0o222))
+
+
+def _connect(address: str) -> sqlite3.Connection:
+    # A project may be opened on one thread and then handed to another.
+    connection = sqlite3.connect(
+        address, timeout=2, uri=True, isolation_level=None, check_same_thread=False
+    )
+    connection.row_factory = sqlite3.Row
+    connection.execute("PRAGMA foreign_keys = ON")
+    return connection
+
+
+def _identity(path: Path) -> int:
+    return path.stat().st_ino
+
+
+def _quoted(name: str) -> str:
+    escaped = name.replace('"', '""')
+    return f'"{escaped}"'

@@ -1,0 +1,227 @@
+"""Everything that a user can do to a sheet. Each function returns a new one."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from csli.dataset import MAX_OBJECTS
+from csli.errors import ProjectError
+from csli.masks import Mask
+from csli.project.sheet import Item, Sheet, State, new_id
+
+
+def obstacles(sheet: Sheet, target: int | None, protect: bool) -> list[Mask]:
+    """What paint for `target` must go around. Locked and hidden objects are always safe."""
+    others = [item for item in sheet.objects if item.id != target]
+    return [item.mask for item in others if protect or item.locked or item.hidden]
+
+
+def add_pixels(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
+    """Add to an object, which may be new. Unless others are protected, they lose those pixels."""
+    _require_unlocked([target])
+    pixels = (pixels - target.mask).less(obstacles(sheet, target.id, protect))
+    return _grown(sheet, target, pixels)
+
+
+def add_outline(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
+    """As `add_pixels`, but a whole outline overrules what the engine has only proposed."""
+    _require_unlocked([target])
+    kept = [item for item in sheet.objects if item.confirmed or item.hidden]
+    pixels = pixels.less(obstacles(replace(sheet, items=tuple(kept)), target.id, protect))
+    grown = _grown(sheet, target, pixels - target.mask)
+    before = {item.id: item.mask.area for item in sheet.objects if not item.confirmed}
+    # What is left of a proposal that was mostly outlined again is only its rim.
+    rims = [o for o in grown.objects if not o.confirmed and 2 * o.mask.area < before[o.id]]
+    return grown.with_items(_removed(item) for item in rims)
+
+
+def _grown(sheet: Sheet, target: Item, pixels: Mask) -> Sheet:
+    if not pixels.area:
+        return sheet
+    others = [item for item in sheet.objects if item.id != target.id]
+    if len(others) >= MAX_OBJECTS:
+        raise ProjectError(f"a picture can hold at most {MAX_OBJECTS:,} objects")
+    robbed = [
+        _reshaped(o, o.mask - pixels, o.confirmed) for o in others if o.mask.intersection(pixels)
+    ]
+    return _edited(sheet, [*robbed, _reshaped(target, target.mask | pixels)])
+
+
+def remove_pixels(sheet: Sheet, ids: Collection[int], pixels: Mask) -> Sheet:
+    """An object that is erased completely counts as deleted."""
+    touched = [item for item in _chosen(sheet, ids) if item.mask.intersection(pixels)]
+    return _edited(
+        sheet,
+        [_reshaped(o, rest) if (rest := o.mask - pixels).area else _rejected(o) for o in touched],
+    )
+
+
+def change_ignored(sheet: Sheet, pixels: Mask, add: bool) -> Sheet:
+    before = sheet.ignore or Mask.empty(sheet.shape)
+    after = before | pixels if add else before - pixels
+    if after.equals(before):
+        return sheet
+    return _touched(replace(sheet, ignore=after if after.area else None))
+
+
+def reshape(
+    sheet: Sheet, ids: Collection[int], change: Callable[[Mask], Mask], protect: bool = True
+) -> Sheet:
+    """Apply a function such as filling holes; what it adds obeys `protect`."""
+    for item in _chosen(sheet, ids):
+        if current := sheet.get(item.id):
+            changed = change(current.mask)
+            sheet = add_pixels(sheet, current, changed, protect)
+            sheet = remove_pixels(sheet, [item.id], current.mask - changed)
+    return sheet
+
+
+def merge(sheet: Sheet, ids: list[int]) -> Sheet:
+    """The first object takes in the others."""
+    if len(chosen := sorted(_chosen(sheet, ids), key=lambda item: ids.index(item.id))) < 2:
+        return sheet
+    whole = reduce(Mask.__or__, (item.mask for item in chosen))
+    return _edited(sheet, [_reshaped(chosen[0], whole), *map(_removed, chosen[1:])])
+
+
+def split(sheet: Sheet, ids: Collection[int], cut: Callable[[Mask], list[Mask]]) -> Sheet:
+    """`cut` gives an object's pieces, of which the first stays that object."""
+    changed = []
+    for item in _chosen(sheet, ids):
+        first, *rest = cut(item.mask)
+        if rest:
+            changed += [_reshaped(item, first), *(Item(item.class_id, piece) for piece in rest)]
+    return _edited(sheet, changed)
+
+
+def set_class(sheet: Sheet, ids: Collection[int], class_id: int) -> Sheet:
+    others = [item for item in _chosen(sheet, ids) if item.class_id != class_id]
+    return _edited(sheet, [_confirmed(item, class_id=class_id) for item in others])
+
+
+def delete(sheet: Sheet, ids: Collection[int]) -> Sheet:
+    return _edited(sheet, [_rejected(item) for item in _chosen(sheet, ids)])
+
+
+def accept(sheet: Sheet, ids: Collection[int]) -> Sheet:
+    return _edited(sheet, [_confirmed(o) for o in sheet.objects if o.id in ids and not o.confirmed])
+
+
+def set_locked(sheet: Sheet, ids: Collection[int], locked: bool) -> Sheet:
+    chosen = [item for item in sheet.objects if item.id in ids and item.locked != locked]
+    return _edited(sheet, [_confirmed(item, locked=locked) for item in chosen])
+
+
+def set_hidden(sheet: Sheet, ids: Collection[int], hidden: bool) -> Sheet:
+    return sheet.with_items(
+        replace(item, hidden=hidden) for item in sheet.objects if item.id in ids
+    )
+
+
+def scribble(sheet: Sheet, target: Item, pixels: Mask, include: bool) -> Sheet:
+    """Say that some pixels are in or out of a proposed object, and leave the rest to the engine."""
+    if target.confirmed:
+        raise ProjectError(
+            "scribbles steer proposed objects; correct a confirmed one with the brush"
+        )
+    pixels = pixels.less(item.mask for item in sheet.objects if item.confirmed)
+    if not pixels.area:
+        return sheet
+    nothing = Mask.empty(sheet.shape)
+    inside, outside = target.include or nothing, target.exclude or nothing
+    if not include:
+        if not (rest := target.mask - pixels).area:
+            return delete(sheet, [target.id])
+        return _edited(
+            sheet, [replace(target, mask=rest, include=inside - pixels, exclude=outside | pixels)]
+        )
+    robbed = [
+        replace(item, mask=item.mask - pixels, include=item.include and item.include - pixels)
+        for item in sheet.objects
+        if item.mask.intersection(pixels)
+    ]
+    grown = replace(
+        target, mask=target.mask | pixels, include=inside | pixels, exclude=outside - pixels
+    )
+    return _edited(sheet, [*robbed, grown])
+
+
+def set_count(sheet: Sheet, class_id: int, count: int | None) -> Sheet:
+    """None leaves the count to inference. A done picture is reopened, so that it can change."""
+    counts = {key: n for key, n in {**sheet.counts, class_id: count}.items() if n is not None}
+    return ask_engine(replace(sheet, counts=counts))
+
+
+def forget_deletions(sheet: Sheet) -> Sheet:
+    return ask_engine(replace(sheet, items=tuple(sheet.objects)))
+
+
+def ask_engine(sheet: Sheet) -> Sheet:
+    return replace(
+        sheet, stale=True, state=State.FLAGGED if sheet.state is State.FLAGGED else State.EDITED
+    )
+
+
+def replace_proposed(sheet: Sheet, found: Iterable[Item]) -> Sheet:
+    """Accept objects from elsewhere, such as an experiment, in place of the proposed ones."""
+    kept = [item for item in sheet.items if item.confirmed or item.rejected]
+    settled = [item.mask for item in kept]
+    fresh = [_confirmed(item, mask=item.mask.less(settled), id=new_id()) for item in found]
+    return _touched(replace(sheet, items=tuple(kept)).with_items(fresh))
+
+
+def mark_done(sheet: Sheet) -> Sheet:
+    confirmed = sheet.with_items(_confirmed(item, hidden=False) for item in sheet.objects)
+    return replace(confirmed, state=State.DONE, stale=False)
+
+
+def set_flag(sheet: Sheet, flagged: bool) -> Sheet:
+    return replace(sheet, state=State.FLAGGED if flagged else State.EDITED)
+
+
+def join_stuff(sheet: Sheet, stuff: Collection[int]) -> Sheet:
+    """A class of stuff has one confirmed region in a picture."""
+    for class_id in stuff:
+        regions = [
+            o for o in sheet.objects if o.class_id == class_id and o.confirmed and not o.locked
+        ]
+        sheet = merge(sheet, [item.id for item in regions])
+    return sheet
+
+
+def _chosen(sheet: Sheet, ids: Collection[int]) -> list[Item]:
+    return _require_unlocked([item for item in sheet.objects if item.id in ids])
+
+
+def _require_unlocked(items: list[Item]) -> list[Item]:
+    if any(item.locked for item in items):
+        raise ProjectError("that object is locked; unlock it to change it")
+    return items
+
+
+def _confirmed(item: Item, **changes: Any) -> Item:
+    return replace(item, confirmed=True, include=None, exclude=None, **changes)
+
+
+def _reshaped(item: Item, mask: Mask, confirm: bool = True) -> Item:
+    return _confirmed(item, mask=mask, score=1.0) if confirm else replace(item, mask=mask)
+
+
+def _rejected(item: Item) -> Item:
+    return replace(item, rejected=True, include=None, exclude=None)
+
+
+def _removed(item: Item) -> Item:
+    return replace(item, mask=Mask.empty(item.mask.shape))
+
+
+def _edited(sheet: Sheet, changed: list[Item]) -> Sheet:
+    return _touched(sheet.with_items(changed)) if changed else sheet
+
+
+def _touched(sheet: Sheet) -> Sheet:
+    """A done picture stays done while it is corrected, and the engine stays away from it."""
+    if sheet.state is State.DONE and all(item.confirmed for item in sheet.objects):
+        return sheet
+    return ask_engine(sheet)

@@ -1,0 +1,240 @@
+"""A folder of pictures with its annotations, classes and history."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from csli.dataset import Annotation, Category, Dataset, Object, Sample
+from csli.errors import CsliError, PictureError, ProjectError
+from csli.files import file_digest
+from csli.pictures import natural_order, picture_names
+from csli.project import edits, identity, places
+from csli.project.classes import Classes
+from csli.project.database import Database
+from csli.project.history import History, HistoryStep, Recorder
+from csli.project.identity import Content
+from csli.project.sheet import Sheet, State
+from csli.project.sheet_store import SheetStore
+
+MAX_PICTURES = 1_000_000
+Change = Callable[[Sheet], Sheet]
+
+
+class Project:
+    """Every change is on disk when its call returns. Pictures are never written to.
+
+    `location` keeps the file outside the folder, and is remembered. With `lazily`, a folder that
+    has no project gets its file only at the first edit.
+    """
+
+    def __init__(
+        self,
+        folder: Path | str,
+        location: Path | None = None,
+        read_only: bool = False,
+        lazily: bool = False,
+    ) -> None:
+        self.folder = Path(folder)
+        if not self.folder.is_dir():
+            raise ProjectError(f"{folder}: no such folder")
+        self.path = location or places.project_file(self.folder)
+        self.database = Database(
+            self.path if self.path.exists() else None, read_only and self.path.exists()
+        )
+        self._store, self._history = SheetStore(self.database), History(self.database)
+        self.classes = Classes(self.database, self._store, partial(self._step, of_classes=True))
+        self.is_read_only = read_only
+        self.warnings: list[str] = []
+        """What the user should know about the state in which the project was found."""
+        if self.database.path is None and places.backups(self.folder):
+            self.warnings.append(f"{self.path} has gone, but it can be restored from a backup.")
+        elif not (read_only or lazily) or (self.database.path and not read_only):
+            self.keep_at(self.path)
+        self.warnings += [
+            f"{copy.name} may be a conflict copy of this project, with edits that this one lacks."
+            for copy in places.conflict_copies(self.path)
+        ]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The last backup is of what this program wrote, even if the file was replaced since."""
+        if self.database.path and not self.is_read_only:
+            with suppress(CsliError):
+                places.back_up(self.database)
+        self.database.close()
+
+    def keep_at(self, path: Path) -> None:
+        """Give a project that is still in memory its file."""
+        if self.database.path is None:
+            self.database.keep_at(path)
+            self.path = path
+        try:
+            places.remember(self.folder, self.path, self.database.meta("id"))
+        except CsliError as error:
+            self.warnings.append(f"There will be no backups: {error}")
+
+    def back_up(self) -> None:
+        """Reads through a connection of its own, so any thread may call it."""
+        if self.database.path:
+            with closing(Database(self.path, read_only=True)) as reader:
+                places.back_up(reader)
+
+    def scan(self) -> list[str]:
+        """The pictures' names, after finding those that were renamed or moved within the folder.
+
+        A missing picture that the user has worked on stays in the list.
+        """
+        names = picture_names(self.folder)
+        if len(names) > MAX_PICTURES:
+            raise ProjectError(
+                f"{self.folder}: {len(names):,} pictures are over the limit of {MAX_PICTURES:,}"
+            )
+        present = dict.fromkeys(names)
+        if not self.is_read_only and (
+            moves := identity.find_moved(self.database, self.folder, present)
+        ):
+            with self.database.transaction():
+                for row, name in moves.items():
+                    self.database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
+                    self.database.update("pictures", row, {"name": name, "displaced": 0})
+        worked = (
+            n for n, state in self.states().items() if state not in (State.NEW, State.PROPOSED)
+        )
+        missing = [name for name in worked if name not in present]
+        return sorted(names + missing, key=natural_order) if missing else names
+
+    def states(self) -> dict[str, State]:
+        """By name. Pictures that are left out are new."""
+        rows = self.database.rows("SELECT name, state FROM pictures WHERE NOT displaced")
+        return {name: State(state) for name, state in rows}
+
+    def sheet(self, name: str, content: Content | None = None) -> Sheet:
+        """The annotations of the file that now has this name. `content` saves reading it."""
+        content = content or Content.of(self.folder / name)
+        if self.database.read_only:
+            row = identity.matching_row(self.database, name, content)
+            return self._store.load(row) if row else Sheet(content.shape)
+        if not identity.is_current(self.database, name, content):
+            with self.database.transaction():
+                identity.assign(self.database, name, content)
+        return self._store.load(self._row(name))
+
+    def replaced_shape(self, name: str, content: Content) -> tuple[int, int] | None:
+        """The size of an annotated picture that this file replaced, until the new one is edited."""
+        own = identity.matching_row(self.database, name, content)
+        earlier = identity.other_work(self.database, name, own)
+        is_untouched = own is None or self._store.load(own).state in (State.NEW, State.PROPOSED)
+        return earlier[1] if earlier and is_untouched else None
+
+    def take_over_displaced(self, name: str, content: Content) -> None:
+        """Use the earlier picture's annotations for the file that replaced it."""
+        displaced = identity.other_work(
+            self.database, name, identity.matching_row(self.database, name, content)
+        )
+        if displaced is None or displaced[1] != content.shape:
+            raise ProjectError(f"{name}: no earlier picture of this name and size has annotations")
+        with self.database.transaction():
+            identity.assign(self.database, name, content, displaced[0])
+
+    def edit(
+        self, names: str | Sequence[str], title: str, change: Change, lasting: bool = True
+    ) -> None:
+        """Apply a change to one picture or many, as one step of the history.
+
+        A change that is not `lasting` does not by itself make a lazy project create its file.
+        """
+        rows = [self._row(name) for name in ([names] if isinstance(names, str) else names)]
+        stuff = [entry.id for entry in self.classes.all() if entry.stuff]
+        with self._step(title, lasting=lasting) as recorder:
+            for row in rows:
+                sheet = self._store.load(row)
+                self._store.save(recorder, row, sheet, edits.join_stuff(change(sheet), stuff))
+
+    def update_from_engine(self, name: str, change: Change) -> None:
+        """No step of its own: it is undone and redone with the edit that it follows."""
+        row = self._row(name)
+        with self.database.transaction():
+            if recorder := self._history.amend(row):
+                sheet = self._store.load(row)
+                self._store.save(recorder, row, sheet, change(sheet))
+
+    def start_with(self, categories: Sequence[Category]) -> None:
+        """Give a new project its first classes, outside the history."""
+        with self.database.transaction():
+            self.classes.adopt(categories, Recorder(self.database, None))
+
+    def next_undo(self, name: str) -> HistoryStep | None:
+        return self._history.next_undo(identity.current_row(self.database, name))
+
+    def next_redo(self, name: str) -> HistoryStep | None:
+        return self._history.next_redo(identity.current_row(self.database, name))
+
+    def undo(self, name: str) -> HistoryStep | None:
+        """Undo a picture's latest step, and return it."""
+        return self._replay(self.next_undo(name), undo=True)
+
+    def redo(self, name: str) -> HistoryStep | None:
+        return self._replay(self.next_redo(name), undo=False)
+
+    def dataset(self) -> Dataset:
+        """The done pictures. The project must stay open while the data set is read."""
+        classes = self.classes.all()
+        names = {entry.id: entry.name for entry in classes}
+        states = self.states()
+        done = sorted((name for name in states if states[name] is State.DONE), key=natural_order)
+        samples = tuple(
+            Sample(name, self.folder / name, frozenset(), partial(self._annotation, name, names))
+            for name in done
+        )
+        left_out = len(set(picture_names(self.folder)) - set(done))
+        return Dataset(tuple(Category(c.name, c.stuff) for c in classes), samples, left_out)
+
+    def _annotation(self, name: str, names: Mapping[int, str]) -> Annotation:
+        path = self.folder / name
+        row = self._row(name)
+        is_same = self.database.value(
+            "SELECT digest FROM pictures WHERE id = ?", row
+        ) == file_digest(path)
+        if not is_same and identity.matching_row(self.database, name, Content.of(path)) != row:
+            raise PictureError(
+                f"{path}: was replaced after it was annotated; open it in the window"
+            )
+        sheet = self._store.load(row)
+        objects = tuple(
+            Object(names[item.class_id], item.mask, item.score) for item in sheet.objects
+        )
+        return Annotation(sheet.shape, objects, sheet.ignore)
+
+    def _row(self, name: str) -> int:
+        if identity.current_row(self.database, name) is None:
+            content = Content.of(self.folder / name)
+            with self.database.transaction():
+                identity.assign(self.database, name, content)
+        return identity.current_row(self.database, name) or 0
+
+    @contextmanager
+    def _step(
+        self, title: str, of_classes: bool = False, lasting: bool = True
+    ) -> Iterator[Recorder]:
+        if self.is_read_only and (lasting or self.database.path):
+            raise ProjectError("this project is open for viewing only")
+        if lasting and self.database.path is None:
+            self.keep_at(self.path)
+        with self.database.transaction():
+            recorder = self._history.begin(title, of_classes)
+            yield recorder
+            self._history.end(recorder)
+
+    def _replay(self, step: HistoryStep | None, undo: bool) -> HistoryStep | None:
+        if step:
+            with self.database.transaction():
+                self._history.replay(step, undo)
+                self.classes.revive_those_in_use()
+        return step

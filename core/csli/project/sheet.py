@@ -1,0 +1,82 @@
+"""One picture's annotations, as an immutable value. An edit makes a new sheet from the old."""
+
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from csli.masks import Mask, Shape
+
+
+class State(StrEnum):
+    NEW = "new"
+    PROPOSED = "proposed"
+    EDITED = "edited"
+    DONE = "done"
+    FLAGGED = "flagged"
+
+
+@dataclass(frozen=True)
+class ProjectClass:
+    id: int
+    name: str
+    colour: str
+    stuff: bool = False
+
+
+def new_id() -> int:
+    return secrets.randbits(62)
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """An object in a project."""
+
+    class_id: int
+    mask: Mask
+    confirmed: bool = True
+    """The engine changes only objects that are merely proposed."""
+    score: float = 1.0
+    hidden: bool = False
+    locked: bool = False
+    rejected: bool = False
+    """The user deleted it. It is remembered so that the engine does not bring it back."""
+    include: Mask | None = None
+    exclude: Mask | None = None
+    """Scribbles that steer a proposed object."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Whatever an import brought that has no other place: ids, attributes, outlines."""
+    id: int = field(default_factory=new_id)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    shape: Shape
+    items: tuple[Item, ...] = ()
+    """In stacking order, the bottom one first."""
+    ignore: Mask | None = None
+    counts: Mapping[int, int] = field(default_factory=dict)
+    """Fixed counts, by class id."""
+    state: State = State.NEW
+    stale: bool = True
+    """Whether the engine has yet to bring its proposals into line with the user's decisions."""
+    basis: str = ""
+    """Stands for the model and classes that the proposals came from."""
+
+    @property
+    def objects(self) -> list[Item]:
+        return [item for item in self.items if not item.rejected]
+
+    def get(self, item_id: int | None) -> Item | None:
+        return next((item for item in self.objects if item.id == item_id), None)
+
+    def object_at(self, row: int, column: int) -> Item | None:
+        """The topmost visible object over a pixel."""
+        under = (o for o in reversed(self.objects) if not o.hidden and o.mask.covers(row, column))
+        return next(under, None)
+
+    def with_items(self, changed: Iterable[Item]) -> "Sheet":
+        """Items replace those with the same id, or else go on top. Empty ones are dropped."""
+        items = {item.id: item for item in (*self.items, *changed)}
+        return replace(self, items=tuple(item for item in items.values() if item.mask.area))

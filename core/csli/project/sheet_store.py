@@ -1,0 +1,123 @@
+"""Sheets as rows of the database."""
+
+import json
+import zlib
+from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+import numpy as np
+
+from csli.errors import ProjectDamaged
+from csli.masks import Mask, Shape
+from csli.project.database import Database
+from csli.project.history import Recorder
+from csli.project.sheet import Item, Sheet, State, new_id
+
+
+class SheetStore:
+    """Masks in use are remembered both ways, so an edit encodes and decodes only what it changed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._masks: WeakValueDictionary[int, Mask] = WeakValueDictionary()
+        self._ids: WeakKeyDictionary[Mask, int] = WeakKeyDictionary()
+
+    def load(self, picture: int) -> Sheet:
+        [row] = self._database.rows("SELECT * FROM pictures WHERE id = ?", picture)
+        shape = (row["height"], row["width"])
+
+        def optional(key: int | None) -> Mask | None:
+            return None if key is None else self._mask(key, shape)
+
+        sql = "SELECT * FROM items WHERE picture = ? AND NOT gone ORDER BY layer"
+        try:
+            items = tuple(
+                Item(
+                    class_id=item["class"],
+                    mask=self._mask(item["mask"], shape),
+                    score=item["score"],
+                    include=optional(item["include"]),
+                    exclude=optional(item["exclude"]),
+                    extra=json.loads(item["extra"]),
+                    id=item["id"],
+                    **{flag: bool(item[flag]) for flag in _FLAGS},
+                )
+                for item in self._database.rows(sql, picture)
+            )
+            counts = dict(json.loads(row["counts"]))
+            return Sheet(
+                shape,
+                items,
+                optional(row["ignored"]),
+                counts,
+                State(row["state"]),
+                bool(row["stale"]),
+                row["basis"],
+            )
+        except (ValueError, zlib.error) as error:
+            raise ProjectDamaged(
+                f"{self._database.path}: the masks of {row['name']} are damaged; restore a backup"
+            ) from error
+
+    def save(self, recorder: Recorder, picture: int, before: Sheet, after: Sheet) -> None:
+        old = {item.id: item for item in before.items}
+        sql = "SELECT coalesce(max(layer), 0) FROM items WHERE picture = ?"
+        layer = self._database.value(sql, picture)
+        for item in after.items:
+            known = old.pop(item.id, None)
+            if known is item:
+                continue
+            if known or self._database.value("SELECT 1 FROM items WHERE id = ?", item.id):
+                recorder.update("items", picture, item.id, self._fields(item) | {"gone": 0})
+            else:
+                layer += 1
+                place = {"id": item.id, "picture": picture, "layer": layer}
+                recorder.insert("items", picture, self._fields(item) | place)
+        for key in old:
+            recorder.update("items", picture, key, {"gone": 1})
+        fields = {
+            "state": after.state.value,
+            "stale": after.stale,
+            "basis": after.basis,
+            "ignored": self._mask_id(after.ignore),
+            "counts": json.dumps(sorted(after.counts.items())),
+        }
+        recorder.update("pictures", picture, picture, fields)
+
+    def _fields(self, item: Item) -> dict[str, Any]:
+        return {
+            "class": item.class_id,
+            "score": item.score,
+            "extra": json.dumps(item.extra),
+            **{name: self._mask_id(getattr(item, name)) for name in ("mask", "include", "exclude")},
+            **{flag: getattr(item, flag) for flag in _FLAGS},
+        }
+
+    def _mask(self, key: int, shape: Shape) -> Mask:
+        if (mask := self._masks.get(key)) is None:
+            [(_, top, left, height, width, bits)] = self._database.rows(
+                "SELECT * FROM masks WHERE id = ?", key
+            )
+            unpacked = np.unpackbits(
+                np.frombuffer(zlib.decompress(bits), np.uint8), count=height * width
+            )
+            mask = self._masks[key] = Mask(
+                unpacked.view(bool).reshape(height, width), top, left, shape
+            )
+            self._ids[mask] = key
+        return mask
+
+    def _mask_id(self, mask: Mask | None) -> int | None:
+        if mask is None or not mask.area:
+            return None
+        # A failed transaction takes its masks with it, so a remembered id may have no row.
+        key = self._ids.setdefault(mask, new_id())
+        if not self._database.value("SELECT 1 FROM masks WHERE id = ?", key):
+            bits = zlib.compress(np.packbits(mask.crop).data, 1)
+            values = (key, mask.top, mask.left, *mask.crop.shape, bits)
+            self._database.execute("INSERT INTO masks VALUES (?, ?, ?, ?, ?, ?)", *values)
+            self._masks[key] = mask
+        return key
+
+
+_FLAGS = ("confirmed", "hidden", "locked", "rejected")

@@ -1,0 +1,45 @@
+"""A picture read and made ready for the screen and the project. This runs on a worker."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from csli.dataset import Annotation
+from csli.errors import PictureError
+from csli.pictures import read_picture
+from csli.project.identity import Content
+from csli_gui.canvas.backdrop import Backdrop
+from csli_gui.collection import Collection
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    name: str
+    path: Path
+    backdrop: Backdrop
+    content: Content
+    truth: Annotation | None
+    stamp: tuple[int, ...] | None
+
+    @property
+    def is_current(self) -> bool:
+        return self.stamp == _stamp(self.path)
+
+
+def load(collection: Collection, name: str) -> Loaded:
+    path = collection.project.folder / name
+    if (stamp := _stamp(path)) is None:
+        raise PictureError(
+            f"{path}: is missing. Its annotations are kept, and come back with the picture, under "
+            "any name in this folder."
+        )
+    pixels, sample = read_picture(path), collection.truth.get(name)
+    truth = sample.annotation_of(pixels) if sample else None
+    return Loaded(name, path, Backdrop(pixels), Content.of(path, pixels), truth, stamp)
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ino

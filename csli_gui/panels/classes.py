@@ -1,0 +1,164 @@
+"""The project's classes: adding, renaming, recolouring, merging and deleting."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QColorDialog,
+    QGridLayout,
+    QHeaderView,
+    QInputDialog,
+    QLineEdit,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from csli.project.classes import Classes
+from csli.project.sheet import ProjectClass
+from csli.wording import counted
+from csli_gui.colours import swatch
+from csli_gui.dialogs import confirm
+from csli_gui.editor import Editor
+
+NAME, KEY, STUFF = range(3)
+
+
+class ClassPanel(QWidget):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.new = QLineEdit(placeholderText="New class: type a name, then Enter")
+        self.new.returnPressed.connect(self._add)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.list.setHeaderLabels(["Class", "Key", "Stuff"])
+        self.list.headerItem().setToolTip(
+            STUFF, "Stuff, such as sky, is one region and has no count"
+        )
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.list.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        self.list.itemChanged.connect(self._item_changed)
+        self.list.itemDoubleClicked.connect(self._rename)
+        self.list.currentItemChanged.connect(self._choose)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.addWidget(self.new, 0, 0, 1, 2)
+        layout.addWidget(self.list, 1, 0, 1, 2)
+        self.buttons: dict[str, QPushButton] = {}
+        commands = {
+            "Rename": self._rename,
+            "Colour…": self._recolour,
+            "Merge into…": self._merge,
+            "Delete": self._delete,
+        }
+        for place, (title, command) in enumerate(commands.items()):
+            self.buttons[title] = QPushButton(title)
+            self.buttons[title].clicked.connect(command)
+            layout.addWidget(self.buttons[title], 2 + place // 2, place % 2)
+        editor.classes_changed.connect(self._refresh)
+        editor.changed.connect(self._mark)
+        self._refresh()
+
+    @property
+    def _current(self) -> ProjectClass:
+        return self._editor.classes[self._editor.class_id or 0]
+
+    def _entry(self, item: QTreeWidgetItem) -> ProjectClass:
+        return list(self._editor.classes.values())[self.list.indexOfTopLevelItem(item)]
+
+    def _refresh(self) -> None:
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for place, entry in enumerate(self._editor.classes.values(), 1):
+                item = QTreeWidgetItem(self.list, [entry.name, str(place) if place < 10 else ""])
+                item.setIcon(NAME, swatch(entry.colour))
+                item.setCheckState(
+                    STUFF, Qt.CheckState.Checked if entry.stuff else Qt.CheckState.Unchecked
+                )
+                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+        for button in self.buttons.values():
+            button.setEnabled(bool(self._editor.classes))
+        self._mark()
+
+    def _mark(self) -> None:
+        if self._editor.class_id in self._editor.classes:
+            item = self.list.topLevelItem(list(self._editor.classes).index(self._current.id))
+            if item and item is not self.list.currentItem():
+                with QSignalBlocker(self.list):
+                    self.list.setCurrentItem(item)
+
+    def _choose(self, item: QTreeWidgetItem | None) -> None:
+        if item:
+            self._editor.set(class_id=self._entry(item).id)
+
+    def _add(self) -> None:
+        self._editor.use_class_named(self.new.text())
+        self.new.clear()
+
+    def _rename(self) -> None:
+        if item := self.list.currentItem():
+            self.list.editItem(item, NAME)
+
+    def _item_changed(self, item: QTreeWidgetItem, column: int) -> None:
+        key, name = self._entry(item).id, item.text(NAME)
+        stuff = item.checkState(STUFF) == Qt.CheckState.Checked
+
+        def change(classes: Classes) -> None:
+            return classes.rename(key, name) if column == NAME else classes.set_stuff(key, stuff)
+
+        # The change rebuilds the list, which must not happen inside its own signal.
+        QTimer.singleShot(0, self, lambda: self._change(change, redraw=True))
+
+    def _change(self, change: Callable[[Classes], object], redraw: bool = False) -> None:
+        self._editor.change_classes(change)
+        if redraw:
+            self._refresh()
+
+    def _recolour(self) -> None:
+        key, dialog = self._current.id, QColorDialog(QColor(self._current.colour), self)
+        dialog.colorSelected.connect(
+            lambda colour: self._change(lambda c: c.recolour(key, colour.name()))
+        )
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _merge(self) -> None:
+        source = self._current
+        others = {
+            entry.name: key for key, entry in self._editor.classes.items() if key != source.id
+        }
+        if others:
+            dialog = QInputDialog(self)
+            dialog.setWindowTitle("Merge classes")
+            dialog.setLabelText(f"This touches {self._reach(source.id)}. Merge the class into:")
+            dialog.setComboBoxItems(list(others))
+            dialog.textValueSelected.connect(
+                lambda name: self._change(lambda c: c.merge(source.id, others[name]))
+            )
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def _delete(self) -> None:
+        self.delete(self._current.id)
+
+    def delete(self, *class_ids: int) -> None:
+        names = [self._editor.classes[key].name for key in class_ids]
+        what = f"“{names[0]}” and its" if len(names) == 1 else f"all {len(names)} classes and their"
+        question = (
+            f"Delete {what} objects? This touches {self._reach(*class_ids)}, and can be undone."
+        )
+        confirm(
+            self,
+            question,
+            "Delete",
+            lambda: self._change(lambda classes: classes.delete(*class_ids)),
+        )
+
+    def _reach(self, *class_ids: int) -> str:
+        project = self._editor.project
+        return counted(len(project.classes.pictures_with(*class_ids)) if project else 0, "picture")

@@ -1,0 +1,1 @@
+"""The correction tools. Each turns the pointer's movements into one edit."""

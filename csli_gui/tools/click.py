@@ -1,0 +1,147 @@
+"""Click or drag a box to get an object; further clicks include or exclude."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtGui import QPainter
+
+from csli.editing.clicks import Prompt
+from csli.editing.shapes import Point
+from csli.masks import Mask
+from csli_gui.canvas.canvas import Pointer
+from csli_gui.canvas.viewport import Viewport
+from csli_gui.outlining import Outlining
+from csli_gui.session import Session
+from csli_gui.sheet_view import SheetView
+from csli_gui.tools.tool import Tool, draw_dot, draw_path
+
+_DRAG_DISTANCE = 6
+
+
+class Click(Tool):
+    hint = "Click or drag a box; more clicks include, right-clicks exclude. T: part or whole. Enter accepts."
+    starts_new = True
+
+    def __init__(self, session: Session, view: SheetView, outlining: Outlining) -> None:
+        super().__init__(session, view)
+        self._outlining = outlining
+        self.prompt = Prompt()
+        self.mask: Mask | None = None
+        """The outline on screen."""
+        self.is_final = False
+        self._adds = True
+        self._cycle = 0
+        self._accepting = False
+        self._hovered: Point | None = None
+        self._corners: list[Point] = []
+        outlining.improved.connect(lambda: self._ask() if self.is_drawing else None)
+
+    @property
+    def is_drawing(self) -> bool:
+        return self.prompt != Prompt()
+
+    def take_up(self) -> None:
+        self._outlining.look_at(self.canvas.visible_window())
+
+    def hover(self, pointer: Pointer | None) -> None:
+        self._hovered = pointer.point if pointer and self._is_on_picture(pointer.point) else None
+        # While one preview is computed, later moves only change where the next will be.
+        if not self.is_drawing and not (self._hovered and self.session.bridge.is_busy("click")):
+            self._ask()
+
+    def _is_on_picture(self, point: Point) -> bool:
+        return point == self._clamped(point)
+
+    def _clamped(self, point: Point) -> Point:
+        height, width = self.canvas.viewport.shape
+        return min(max(point[0], 0), width - 0.01), min(max(point[1], 0), height - 0.01)
+
+    def press(self, pointer: Pointer) -> None:
+        if self._accepting:
+            self.put_down()
+        self._corners = [pointer.point] * 2
+
+    def drag(self, pointer: Pointer) -> None:
+        self._corners[1:] = [pointer.point] if self._corners else []
+        self.canvas.update()
+
+    def release(self, pointer: Pointer) -> None:
+        corners, self._corners = self._corners, []
+        if not corners:
+            return
+        # A first click that excludes outlines something to take away.
+        self._adds = self._adds if self.is_drawing else pointer.includes
+        if math.dist(corners[0], pointer.point) * self.canvas.viewport.scale > _DRAG_DISTANCE:
+            xs, ys = zip(self._clamped(corners[0]), self._clamped(pointer.point), strict=True)
+            self.prompt = replace(self.prompt, box=((min(xs), min(ys)), (max(xs), max(ys))))
+        elif self._is_on_picture(pointer.point):
+            click = (pointer.point, pointer.includes == self._adds)
+            self.prompt = replace(self.prompt, clicks=(*self.prompt.clicks, click))
+        self._cycle *= len(self.prompt.points) == 1
+        self._ask()
+
+    def cycle(self) -> None:
+        self._cycle += 1
+        self._ask()
+
+    def take_back(self) -> None:
+        clicks = self.prompt.clicks
+        self.prompt = replace(self.prompt, clicks=clicks[:-1]) if clicks else Prompt()
+        self._accepting = False
+        self._ask()
+
+    def _ask(self) -> None:
+        prompt, hovered, self.is_final = self.prompt, self._hovered, False
+        if self.is_drawing:
+            self._outlining.ask(prompt, self._cycle, True, self._answered)
+        elif hovered:
+            single = Prompt(((hovered, True),))
+            self._outlining.ask(
+                single, self._cycle, False, lambda mask, _: self._previewed(mask, hovered)
+            )
+        else:
+            self.session.bridge.cancel("click")
+            self._show(None)
+        self.canvas.update()
+
+    def _previewed(self, mask: Mask | None, at: Point) -> None:
+        self._show(mask)
+        if self._hovered != at:
+            self._ask()
+
+    def _answered(self, mask: Mask | None, is_final: bool) -> None:
+        self.is_final = is_final
+        self._show(mask)
+        if self._accepting and is_final:
+            self.put_down()
+
+    def _show(self, mask: Mask | None) -> None:
+        self.mask = mask
+        self.view.show_preview(mask, self._adds or not self.is_drawing, is_firm=self.is_drawing)
+
+    def accept(self) -> None:
+        """Accepting an answer that is still being sharpened waits for it, but not the user."""
+        self._accepting = self.is_drawing
+        if self.is_final:
+            self.put_down()
+
+    def put_down(self) -> None:
+        mask, was_drawing = self.mask, self.is_drawing
+        self.abandon()
+        if mask and was_drawing:
+            self.editor.paint(
+                "Outline an object", mask, self._adds, starts_new=True, is_outline=True
+            )
+
+    def abandon(self) -> None:
+        self.prompt, self._corners, self._hovered = Prompt(), [], None
+        self._cycle, self._accepting = 0, False
+        self._ask()
+
+    def draw(self, painter: QPainter, view: Viewport) -> None:
+        for box in (self._corners, self.prompt.box):
+            if box and box[0] != box[1]:
+                (x0, y0), (x1, y1) = box
+                draw_path(painter, view, [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0)])
+        for point, include in self.prompt.clicks:
+            draw_dot(painter, view, point, include == self._adds)

@@ -1,0 +1,77 @@
+"""Painting with fine superpixels, which snap to edges."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from csli.editing.close_up import CloseUp, window_for
+from csli.editing.shapes import Point, Stroke
+from csli.masks import Mask, Window
+from csli.project.sheet import Sheet
+from csli_gui.bridge import Task
+from csli_gui.canvas.canvas import Pointer
+from csli_gui.session import Session
+from csli_gui.sheet_view import SheetView
+from csli_gui.tools.brush import Brush, BrushSize
+
+if TYPE_CHECKING:
+    from csli.editing.superpixels import Superpixels
+
+_SIDE = 800
+
+
+class Snap(Brush):
+    hint = "Drag to paint patches that follow edges; right-drag erases. Zoom in for finer patches."
+
+    def __init__(self, session: Session, view: SheetView, size: BrushSize) -> None:
+        super().__init__(session, view, size)
+        self.superpixels: Superpixels | None = None
+        self._window: Window | None = None
+        self._painted: set[int] = set()
+        self._grid: Superpixels | None = None
+        session.picture_changed.connect(self._forget)
+
+    def _forget(self) -> None:
+        self.session.bridge.cancel("superpixels")
+        self.superpixels = self._window = None
+
+    def take_up(self) -> None:
+        backdrop = self.session.backdrop
+        if backdrop is None or self.is_drawing:
+            return
+        window = window_for(backdrop.shape, self.canvas.visible_window(), _SIDE)
+
+        def compute(task: Task) -> None:
+            task.progress("Finding edges", 0.3)
+            from csli.editing.superpixels import Superpixels
+
+            task.post(self._ready, Superpixels(CloseUp(backdrop.pixels, window, _SIDE)))
+
+        if window != self._window:
+            self._forget()
+            self._window = window
+            self.session.bridge.submit("superpixels", compute)
+
+    def _ready(self, superpixels: Superpixels) -> None:
+        self.superpixels = superpixels
+
+    def begin(self, sheet: Sheet, stroke: Stroke, pointer: Pointer) -> bool:
+        self.take_up()
+        self._painted, self._grid = set(), self.superpixels
+        return super().begin(sheet, stroke, pointer)
+
+    def dab(self, start: Point, end: Point, stroke: Stroke) -> Mask:
+        """A stroke begun before the edges are found is a plain one, and so is not lost."""
+        plain = super().dab(start, end, stroke)
+        if self._grid is None:
+            return plain
+        fresh = self._grid.touched(plain) - self._painted
+        self._painted |= fresh
+        return self._grid.mask(fresh)
+
+    def save(self, pixels: Mask) -> None:
+        super().save(
+            self._grid.mask(self._painted, follow_edges=True)
+            if self._grid and pixels.area
+            else pixels
+        )

@@ -1,0 +1,69 @@
+"""What the user is told when something is wrong with a project, and what they are offered."""
+
+from PySide6.QtCore import QObject
+
+from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse
+from csli.project import places
+from csli.wording import counted
+from csli_gui.dialogs import Dialogs
+from csli_gui.library import ProjectWarning
+from csli_gui.panels.notice import Notice, Offers
+from csli_gui.session import Session
+
+
+class Troubles(QObject):
+    def __init__(self, session: Session, notice: Notice, dialogs: Dialogs) -> None:
+        super().__init__(session)
+        self._session, self._notice, self._dialogs = session, notice, dialogs
+        self._had_unsaved = False
+        session.bridge.failed.connect(notice.say)
+        session.library.problem.connect(self._explain)
+        session.library.closing.connect(notice.dismiss)
+        session.editor.problem.connect(self._explain)
+        session.editor.edited.connect(self._clear_if_saved)
+        session.picture_changed.connect(self._check_picture)
+
+    def _explain(self, problem: object) -> None:
+        library, editor = self._session.library, self._session.editor
+        message, offers = str(problem), Offers()
+        if isinstance(problem, NeedsLocation):
+            offers["Choose where…"] = self._dialogs.locate_project
+        elif isinstance(problem, ProjectInUse):
+            message += ", so this one only shows it."
+            offers["Try again"] = library.reopen
+        elif editor.unsaved:
+            offers |= {"Try again": editor.retry, "Open again": library.reopen}
+        wants_backup = isinstance(problem, ProjectDamaged | ProjectWarning)
+        if wants_backup and library.folder and places.backups(library.folder):
+            offers["Restore a backup…"] = self._dialogs.restore_backup
+        if editor.unsaved:
+            self._had_unsaved = True
+            message = f"Not saved yet: {counted(len(editor.unsaved), 'edit')}. {message}"
+        is_about_project = bool(offers) or isinstance(problem, ProjectWarning)
+        self._notice.say(message, offers, lasting=is_about_project)
+
+    def _clear_if_saved(self) -> None:
+        if self._had_unsaved and not self._session.editor.unsaved:
+            self._had_unsaved = False
+            self._notice.dismiss()
+
+    def _check_picture(self) -> None:
+        self._notice.say("")
+        picture, project = self._session.picture, self._session.editor.project
+        if picture is None or project is None:
+            return
+        with self._session.editor.reporting():
+            if shape := project.replaced_shape(picture.name, picture.content):
+                fits = shape == picture.content.shape and not project.is_read_only
+                self._notice.say(
+                    f"{picture.name} has changed since it was annotated. The earlier annotations are "
+                    "kept, and come back with the earlier file.",
+                    {"Use them here": self._take_over} if fits else {},
+                )
+
+    def _take_over(self) -> None:
+        picture, editor = self._session.picture, self._session.editor
+        if picture and editor.project:
+            with editor.reporting():
+                editor.project.take_over_displaced(picture.name, picture.content)
+            editor.refresh_all()
