@@ -16,8 +16,8 @@ def main(folder, pictures="40"):
     times = defaultdict(list)
     with driven_window() as (driver, _):
         window, session = driver.window, driver.window.session
-        playback = session.playback
-        driver.time(partial(session.open, Path(folder)), lambda: playback.is_at_end)
+        playback = window.laboratory.playback
+        driver.time(partial(session.library.open, Path(folder)), lambda: playback.is_at_end)
         stalls = {"while the engine starts": driver.longest_stall()}
         window.commands["debugger"].trigger()
         driver.until(lambda: window.plots.plots)
@@ -31,7 +31,8 @@ def main(folder, pictures="40"):
             sought = len(session.analysis.evidence.proposals) > known
             times[name + ", seeking proposals" * sought].append(seconds)
 
-        chosen = [n for n, entry in enumerate(session.entries) if "val" in entry.truth.splits]
+        truth = session.library.collection.truth
+        chosen = [n for n, name in enumerate(session.names) if "val" in truth[name].splits]
         for number, index in enumerate(chosen[: int(pictures)]):
             times["Open a picture, to its result"].append(
                 driver.time(partial(session.go_to, index), lambda: playback.is_at_end)

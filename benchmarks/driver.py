@@ -56,11 +56,12 @@ class Driver:
 def driven_window():
     """A 1366×768 window that neither reads nor changes the user's layout; and a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = scratch
+        os.environ["XDG_CONFIG_HOME"] = os.environ["CSLI_DATA"] = scratch
         application = QApplication([])
         from csli_gui.window import Window
 
         window = Window(SourceChoice())
+        window.session.cache.folder = Path(scratch, "cache")
         window.resize(1366, 768)
         window.show()
         for _ in range(5):

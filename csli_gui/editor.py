@@ -44,6 +44,7 @@ class Editor(QObject):
         self._content: Content | None = None
         self.classes: dict[int, ProjectClass] = {}
         self.class_id: int | None = None
+        self._class_is_chosen = False
         self.selection: list[int] = []
         self.selection_is_new = False
         """Whether the selected object was only just drawn, and not picked by the user."""
@@ -96,6 +97,8 @@ class Editor(QObject):
                     self.project.next_redo(self.name),
                 )
         self.selection = [item.id for item in self.selected]
+        if self.sheet and self.sheet.objects and not self._class_is_chosen:
+            self.class_id = self.sheet.objects[0].class_id
         self.changed.emit()
 
     def read_classes(self) -> None:
@@ -107,11 +110,16 @@ class Editor(QObject):
         self.classes_changed.emit()
 
     def set(self, **values: object) -> None:
+        self._class_is_chosen |= "class_id" in values
         vars(self).update(values)
         self.changed.emit()
 
     def select(self, ids: Sequence[int]) -> None:
-        self.set(selection=list(ids), selection_is_new=False)
+        """The class of new objects follows the selection."""
+        self.selection = list(ids)
+        if self.selected:
+            self.class_id, self._class_is_chosen = self.selected[0].class_id, True
+        self.set(selection_is_new=False)
 
     def select_next(self, step: int) -> None:
         ids = [item.id for item in self.sheet.objects] if self.sheet else []

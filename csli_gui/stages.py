@@ -55,7 +55,7 @@ def outlined(masks: Sequence[Mask], names: Sequence[str], fill: np.ndarray | flo
 
 
 def caption_on(mask: Mask, text: str, colour: str) -> Caption:
-    row, column = mask.middle() if mask.area else (0, 0)
+    row, column = mask.middle if mask.area else (0, 0)
     return Caption(text, row / mask.shape[0], column / mask.shape[1], colour)
 
 

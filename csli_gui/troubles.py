@@ -22,6 +22,7 @@ class Troubles(QObject):
         session.editor.problem.connect(self._explain)
         session.editor.edited.connect(self._clear_if_saved)
         session.picture_changed.connect(self._check_picture)
+        session.source_changed.connect(self._check_picture)
 
     def _explain(self, problem: object) -> None:
         library, editor = self._session.library, self._session.editor
@@ -66,4 +67,5 @@ class Troubles(QObject):
         if picture and editor.project:
             with editor.reporting():
                 editor.project.take_over_displaced(picture.name, picture.content)
+                self._notice.say("")
             editor.refresh_all()

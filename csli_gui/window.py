@@ -171,7 +171,6 @@ class Window(QMainWindow):
         session, playback = self.session, self.laboratory.playback
         session.library.changed.connect(self._opened)
         session.picture_changed.connect(self._picture_changed)
-        session.source_changed.connect(lambda: self.notice.say(""))
         playback.finished.connect(self._report_shortfalls)
         playback.restarted.connect(lambda: self.focus.set(object=None))
         for signal in (

@@ -3,10 +3,11 @@
 import numpy as np
 from PIL import Image
 
-from csli import Annotation, Category, Evidence, Mask, NoiseModel, Object, Proposal
+from csli import Annotation, Category, Evidence, Item, Mask, NoiseModel, Object, Proposal
 from csli.formats.coco import write_coco
 from csli.inference.run import infer, last_step
 from csli.masks import overlaps
+from csli.project import edits
 
 SHAPE = (60, 100)
 NOISY = NoiseModel((0.0, 1.0), (0.7, 0.99), (0.0, 1.0), sigma=0.15, rate=10.0)
@@ -76,3 +77,22 @@ def write_voc(folder, pictures, names, splits=None):
     for split, stems in (splits or {}).items():
         (folder / "ImageSets/Segmentation" / f"{split}.txt").write_text("\n".join(stems))
     return folder
+
+
+def draw(project, name, mask, class_id=1):
+    item = Item(class_id, Mask.empty(mask.shape))
+    project.edit(name, "Paint", lambda sheet: edits.add_pixels(sheet, item, mask))
+    return item.id
+
+
+def contents(sheet):
+    """Everything in a sheet, to compare."""
+
+    def pixels(mask):
+        return mask.to_array().tobytes() if mask and mask.area else None
+
+    items = [
+        {k: pixels(v) if k in ("mask", "include", "exclude") else v for k, v in vars(o).items()}
+        for o in sheet.items
+    ]
+    return items, pixels(sheet.ignore), dict(sheet.counts), sheet.state

@@ -130,11 +130,23 @@ class Mask:
         same_place = (self.top, self.left, self.shape) == (other.top, other.left, other.shape)
         return self is other or (same_place and np.array_equal(self.crop, other.crop))
 
+    @cached_property
     def middle(self) -> tuple[int, int]:
-        """A row and column in the mask, near its centre."""
-        stride = len(self.crop) // 64 + 1
-        rows = np.flatnonzero(self.crop[::stride].any(axis=1)) * stride
-        row = int(rows[len(rows) // 2])
+        """A row and column well inside the mask: near its centre."""
+        stride = max(self.crop.shape) // 32 + 1
+        coarse = np.pad(self.crop[::stride, ::stride], 1)
+        if not coarse.any():
+            return self.top, self.left + int(self.crop[0].argmax())
+        inner = (
+            coarse[1:-1, 1:-1]
+            & coarse[:-2, 1:-1]
+            & coarse[2:, 1:-1]
+            & coarse[1:-1, :-2]
+            & coarse[1:-1, 2:]
+        )
+        cells = np.argwhere(inner if inner.any() else coarse[1:-1, 1:-1])
+        row, column = cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()] * stride
+        return self.top + int(row), self.left + int(column)
         columns = np.flatnonzero(self.crop[row])
         return self.top + row, self.left + int(columns[len(columns) // 2])
 

@@ -9,6 +9,8 @@ from PySide6.QtCore import QPointF, QRectF
 from csli.masks import Shape
 
 _LARGEST_SCALE = 64.0
+# A margin lets a stroke begin outside the picture.
+_FILLED = 0.96
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Viewport:
 
     @cached_property
     def scale(self) -> float:
-        return self.zoom * min(self.width / self.shape[1], self.height / self.shape[0])
+        return self.zoom * _FILLED * min(self.width / self.shape[1], self.height / self.shape[0])
 
     @cached_property
     def origin(self) -> QPointF:

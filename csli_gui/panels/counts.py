@@ -3,7 +3,16 @@
 from collections import Counter
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
 
 from csli.dataset import MAX_OBJECTS
 from csli.project import edits
@@ -56,13 +65,10 @@ class Counts(QWidget):
         super().__init__()
         self._session, self._editor, self._laboratory = session, session.editor, laboratory
         self.rows: dict[str, CountRow] = {}
-        self.missed = QComboBox(
-            placeholderText="Look for a class that was missed…", maxVisibleItems=20
-        )
-        self.missed.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.missed.activated.connect(self._add)
+        self.missed = QPushButton("Look for a missed class")
+        self.menu = QMenu(self.missed)
+        self.menu.triggered.connect(self._add)
+        self.missed.setMenu(self.menu)
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(6, 6, 6, 6)
         self._layout.setSpacing(3)
@@ -83,9 +89,8 @@ class Counts(QWidget):
         found = [mapped[item.category] for item in result.values() if item.category in mapped]
         return Counter([item.class_id for item in objects if item.confirmed] + found)
 
-    def _add(self, index: int) -> None:
-        class_id = self.missed.itemData(index)
-        self.missed.setCurrentIndex(-1)
+    def _add(self, action: QAction) -> None:
+        class_id = action.data()
         set_count(self._editor, class_id, self._present()[class_id] + 1)
 
     def _reset(self) -> None:
@@ -93,15 +98,17 @@ class Counts(QWidget):
             row.hide()
             row.deleteLater()
         self.rows = {}
-        self.missed.clear()
+        self.menu.clear()
         for class_id in dict.fromkeys(self._session.model_classes.values()):
-            self.missed.addItem(self._editor.classes[class_id].name, class_id)
+            self.menu.addAction(self._editor.classes[class_id].name.replace("&", "&&")).setData(
+                class_id
+            )
         self._refresh()
 
     def _refresh(self) -> None:
         """Rows stay until the picture changes, so that none vanishes from under the pointer."""
         sheet, present = self._editor.sheet, self._present()
-        self.missed.setEnabled(sheet is not None and self.missed.count() > 0)
+        self.missed.setEnabled(sheet is not None and not self.menu.isEmpty())
         fixed, known = sheet.counts if sheet else {}, set(self._session.model_classes.values())
         for key, entry in self._editor.classes.items():
             if entry.name not in self.rows and (key in fixed or key in present):

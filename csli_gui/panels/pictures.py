@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
 
 from csli.errors import CsliError
@@ -37,7 +37,7 @@ class _Pictures(QAbstractListModel):
         self._session = session
         self.rows: Sequence[int] = ()
         """Indices into the collection."""
-        self.thumbnails: dict[str, QPixmap] = {}
+        self.thumbnails: dict[str, QIcon] = {}
         self._wanted: dict[str, None] = {}
         self._blank = _framed(None)
         self._soon = QTimer(self, singleShot=True, interval=30)
@@ -49,7 +49,8 @@ class _Pictures(QAbstractListModel):
         self.endResetModel()
 
     def touch(self) -> None:
-        self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
+        if self.rows:
+            self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.rows)
@@ -96,14 +97,14 @@ class _Pictures(QAbstractListModel):
         self.touch()
 
 
-def _framed(pixels: np.ndarray | None) -> QPixmap:
+def _framed(pixels: np.ndarray | None) -> QIcon:
     pixmap = QPixmap(2 * _SIDE, 2 * _SIDE)
     pixmap.fill(QColor(128, 128, 128, 50 * (pixels is None)))
     if pixels is not None:
         with QPainter(pixmap) as painter:
             image = array_image(pixels, QImage.Format.Format_RGB888)
             painter.drawImage(_SIDE - image.width() // 2, _SIDE - image.height() // 2, image)
-    return pixmap
+    return QIcon(pixmap)
 
 
 class PictureList(QWidget):

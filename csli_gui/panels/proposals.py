@@ -1,6 +1,5 @@
 """The table of proposals, with its filter."""
 
-
 from PySide6.QtCore import QEvent, QModelIndex, QSize, Qt
 from PySide6.QtWidgets import (
     QDoubleSpinBox,

@@ -27,7 +27,7 @@ class Why(QPlainTextEdit):
         """The clicked spot, or one inside an object that was selected some other way."""
         spot = self._focus.spot
         for item in self._editor.selected[-1:] if self._view.shows_sheet else ():
-            return spot if spot and item.mask.covers(*spot) else item.mask.middle()
+            return spot if spot and item.mask.covers(*spot) else item.mask.middle
         return spot
 
     def _refresh(self) -> None:

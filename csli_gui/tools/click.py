@@ -34,7 +34,9 @@ class Click(Tool):
         self._accepting = False
         self._hovered: Point | None = None
         self._corners: list[Point] = []
-        outlining.improved.connect(lambda: self._ask() if self.is_drawing else None)
+        outlining.improved.connect(
+            lambda: self._ask() if self.is_drawing or self._hovered else None
+        )
 
     @property
     def is_drawing(self) -> bool:

@@ -16,17 +16,19 @@ def launch(qtbot, tmp_path):
 
     def start(path=None, source=None, terms=()):
         window = Window(source or SourceChoice(), terms)
+        window.session.cache.folder = tmp_path / "cache"
         windows.append(window)
         window.resize(1300, 720)
         with qtbot.waitActive(window, timeout=10_000):
             window.show()
             window.activateWindow()
         if path:
-            window.session.open(path)
+            window.session.library.open(path)
         return User(qtbot, window)
 
     yield start
     for window in windows:
+        window.session.editor.unsaved.clear()
         window.close()
         window.deleteLater()
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("csli")]

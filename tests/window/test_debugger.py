@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from user import LEFT
 
-from csli import Run, Settings
+from csli import Constraints, Run, Settings
 from csli.sources import SourceChoice
 from scenes import box, write_scored, write_voc
 
@@ -52,7 +52,7 @@ def test_stepping_scrubbing_and_playing(user):
 
 
 def test_pausing_really_pauses_and_pruning_can_stop_the_run(user):
-    [term], finished = user.session.offered_terms, user.playback.reel
+    [term], finished = user.laboratory.terms, user.playback.reel
     user.press("Home")
     user.wait(lambda: user.playback.reel is not finished)
     calls = term.calls
@@ -68,7 +68,7 @@ def test_pausing_really_pauses_and_pruning_can_stop_the_run(user):
     assert "Pruned dog 1" in user.window.timeline.title.text()
     assert user.playback.reel.frames[-1].step.kind == "prune"
     user.press("End")
-    assert user.settle().found == ["bird", "cat"]
+    assert user.settle().inferred == ["bird", "cat"]
 
 
 def test_the_table_filters_sorts_switches_off_and_rescores(user):
@@ -88,16 +88,16 @@ def test_the_table_filters_sorts_switches_off_and_rescores(user):
     assert classes() == ["cat"]
     tick = table.visualRect(model.index(0, 0))
     QTest.mouseClick(table.viewport(), LEFT, pos=QPoint(tick.left() + 10, tick.center().y()))
-    assert user.settle().found == ["bird", "dog"]
+    assert user.settle().inferred == ["bird", "dog"]
     QTest.mouseClick(panel.restore, LEFT)
-    assert user.settle().found == ["bird", "cat"]
+    assert user.settle().inferred == ["bird", "cat"]
     table.edit(model.index(0, 3))
     editor = table.indexWidget(model.index(0, 3))
     editor.selectAll()
     QTest.keyClicks(editor, "0.4")
     QTest.keyClick(editor, Qt.Key.Key_Return)
-    user.wait(lambda: user.session.constraints.scores)
-    assert user.settle().found == ["bird", "dog"]
+    user.wait(lambda: user.laboratory.tweaks.scores)
+    assert user.settle().inferred == ["bird", "dog"]
 
 
 def test_every_plot_draws_at_every_step_and_dots_select_rows(user):
@@ -161,3 +161,12 @@ def test_views_and_the_run_can_be_taken_away(user, tmp_path):
     with Image.open(tmp_path / "view.png") as view, Image.open(tmp_path / "run.gif") as gif:
         assert view.width >= user.canvas.width() and gif.n_frames == steps
     assert len(Run.load(tmp_path / "run.npz").steps) == steps
+
+
+def test_an_experiment_reaches_the_project_only_through_apply(user):
+    user.laboratory.set(tweaks=Constraints(ignored=frozenset({0})))
+    assert (user.settle().inferred, user.found) == (["bird", "dog"], ["bird", "cat"])
+    user.window.commands["apply"].trigger()
+    assert user.settle().found == ["bird", "dog"] and user.window.view.shows_sheet
+    user.press("Ctrl+Z")
+    assert user.settle().found == ["bird", "cat"]

@@ -14,6 +14,7 @@ from user import LEFT
 from csli import CsliError
 from csli.sources import SourceChoice
 from csli_gui import qt_check
+from csli_gui.panels.counts import set_count
 
 
 def colour_at(user, row, column):
@@ -41,7 +42,9 @@ def test_from_opening_a_picture_to_a_changed_count(launch, photos):
 
     QTest.mouseClick(rows["cat"].automatic, LEFT)
     assert user.settle().found == ["cat", "person", "person"]
-    QTest.keyClicks(user.window.counts.missed, "bottle")
+    next(
+        action for action in user.window.counts.menu.actions() if action.text() == "bottle"
+    ).trigger()
     assert "bottle" in user.settle().found
 
 
@@ -104,6 +107,10 @@ def test_the_demo_opens(launch):
 def test_switching_or_quitting_in_mid_run_leaves_nothing_stale(launch, photos):
     chance, user = random.Random(0), launch(photos).settle()
 
+    def set_people(count):
+        if class_id := user.session.model_classes.get("person"):
+            set_count(user.editor, class_id, count)
+
     def check():
         if frame := user.playback.frame:
             assert frame.step.scene.evidence.shape == user.session.backdrop.shape
@@ -115,7 +122,7 @@ def test_switching_or_quitting_in_mid_run_leaves_nothing_stale(launch, photos):
             case "switch":
                 user.session.go_to(chance.randrange(3))
             case "count":
-                user.session.set_count("person", chance.choice([None, 0, 1, 2]))
+                set_people(chance.choice([None, 0, 1, 2]))
             case "key":
                 user.press(chance.choice(["Home", ".", ",", "K", "End", "F5", "Shift+F5"]))
             case "quit":
@@ -124,8 +131,9 @@ def test_switching_or_quitting_in_mid_run_leaves_nothing_stale(launch, photos):
                 user.playback.changed.connect(check)
         user.qtbot.wait(chance.choice([1, 5, 20, 60, 900]))
     user.playback.start_paused = False
-    user.session.go_to(1)
-    user.session.set_count("person", None)
+    user.settle().session.go_to(1)
+    user.settle().press("F5")
+    set_people(None)
     assert user.settle().found == ["cat"]
 
 

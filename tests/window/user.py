@@ -3,17 +3,19 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
-LEFT = Qt.MouseButton.LeftButton
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 # A first run downloads the weights.
-PATIENCE = 300_000
+PATIENCE = 20_000
+FOREGROUND = ("folder", "picture", "source", "analysis", "inference", "repair", "click")
 
 
 class User:
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
-        self.session, self.playback = window.session, window.session.playback
+        self.session, self.playback = window.session, window.laboratory.playback
+        self.editor, self.laboratory = window.session.editor, window.laboratory
         self.canvas = window.view.canvas
 
     def wait(self, condition):
@@ -21,7 +23,7 @@ class User:
 
     def settle(self):
         """Wait until the engine has nothing left to do."""
-        self.wait(lambda: not self.session.bridge.is_busy())
+        self.wait(lambda: not self.session.bridge.is_busy(*FOREGROUND))
         QApplication.processEvents()
         return self
 
@@ -39,19 +41,56 @@ class User:
     def click(self, row, column, pane=0, button=LEFT, modifier=Qt.KeyboardModifier.NoModifier):
         QTest.mouseClick(self.window.windowHandle(), button, modifier, self._at(row, column, pane))
 
+    def drag(self, *points, button=LEFT):
+        """Through (row, column) points."""
+        handle = self.window.windowHandle()
+        self.move(*points[0])
+        QTest.mousePress(handle, button, pos=self._at(*points[0]))
+        for point in points[1:]:
+            self.move(*point)
+        QTest.mouseRelease(handle, button, pos=self._at(*points[-1]))
+
+    def answer(self, verb):
+        [box] = [box for box in self.window.findChildren(QMessageBox) if box.isVisible()]
+        question = box.text()
+        next(button for button in box.buttons() if verb in button.text()).click()
+        self._return_to_window()
+        return question
+
+    def pick(self, text=None):
+        [dialog] = [d for d in self.window.findChildren(QInputDialog) if d.isVisible()]
+        dialog.setTextValue(text or dialog.comboBoxItems()[0])
+        dialog.accept()
+        self._return_to_window()
+
     def double_click(self, row, column, pane=0):
         QTest.mouseDClick(self.window.windowHandle(), LEFT, pos=self._at(row, column, pane))
 
     def choose_file(self, command, path):
-        self.window.commands[command].trigger()
+        if command:
+            self.window.commands[command].trigger()
         [dialog] = [d for d in self.window.findChildren(QFileDialog) if d.isVisible()]
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+        self._return_to_window()
+
+    def _return_to_window(self):
         self.window.activateWindow()
         self.wait(self.window.isActiveWindow)
 
     @property
     def found(self):
+        """The classes of the project's objects, which the list must show too."""
+        names = [self.editor.classes[item.class_id].name for item in self.editor.sheet.objects]
+        if self.window.view.shows_sheet:
+            rows = map(
+                self.window.objects.topLevelItem, range(self.window.objects.topLevelItemCount())
+            )
+            assert [row.text(0) for row in rows] == names
+        return sorted(names)
+
+    @property
+    def inferred(self):
         return sorted(item.category for item in self.playback.reel.result.values())
 
     @property

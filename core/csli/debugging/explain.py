@@ -116,6 +116,9 @@ def _counting(run: Run, state: ObjectState) -> list[str]:
         return []
     if (fixed := run.scene.constraints.counts.get(state.category)) is not None:
         return [f"You fixed the count of {state.category} at {fixed}."]
+    clusters, seen = run.scene.clusters, run.scene.observations
+    if any(pin.proposal in seen.proposal[clusters[test.cluster].rows] for pin in run.scene.pins):
+        return ["Your scribbles steer the objects here."]
     curve = next(curve for curve in run.count_curves() if curve.cluster == test.cluster)
     gains = dict(zip(curve.counts, curve.gains, strict=True))
     own = gains.pop(test.count)

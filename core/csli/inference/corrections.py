@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from csli.dataset import Object, category_index
 from csli.evidence import Evidence, Proposal
+from csli.grids import resample
 from csli.inference.constraints import Constraints, Hint
 from csli.inference.partition import identifiable_partition
 from csli.masks import Mask, overlaps
@@ -17,6 +19,7 @@ _HINT_SCORE = 0.9
 _EXPLAINED = 0.2
 _LEAST_REMAINDER = 0.25
 _MOST_SPREAD = 60
+_RIM = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +66,15 @@ def _without(evidence: Evidence, settled: Sequence[Object]) -> Evidence:
     taken = np.zeros(evidence.shape, bool)
     for item in settled:
         taken[item.mask.window] |= item.mask.crop
+    surroundings = taken if evidence.keep_outlines else ndimage.maximum_filter(taken, 2 * _RIM + 1)
     masks = [proposal.mask for proposal in evidence.proposals]
     nearest = overlaps(masks, [item.mask for item in settled])
     classes = np.array([[o.category == c.name for c in evidence.categories] for o in settled])
     scores, proposals = evidence.scores.astype(float), list(evidence.proposals)
     for index in np.flatnonzero(nearest.any(axis=1)):
         rest = masks[index].without(taken)
+        if nearest[index].max() > _EXPLAINED and not evidence.keep_outlines:
+            rest = _without_rim(rest, surroundings)
         share = rest.area / masks[index].area
         proposals[index] = replace(proposals[index], mask=rest)
         # A mask that nearly is a settled object speaks of it, whatever class it was scored for.
@@ -84,7 +90,30 @@ def _without(evidence: Evidence, settled: Sequence[Object]) -> Evidence:
         scores[index] = np.where(explained, scores[index] / 2, sharper) * (
             share >= _LEAST_REMAINDER
         )
-    return replace(evidence, proposals=tuple(proposals), scores=scores)
+    class_map = (
+        None
+        if evidence.class_map is None
+        else _explained_away(evidence.class_map, settled, classes)
+    )
+    return replace(evidence, proposals=tuple(proposals), scores=scores, class_map=class_map)
+
+
+def _without_rim(rest: Mask, surroundings: np.ndarray) -> Mask:
+    """A looser outline of a settled object leaves a rim, which a neighbour must not inherit."""
+    body = ndimage.maximum_filter(rest.crop & ~surroundings[rest.window], 2 * _RIM + 1)
+    return Mask.from_crop(rest.crop & body, rest.top, rest.left, rest.shape)
+
+
+def _explained_away(
+    class_map: np.ndarray, settled: Sequence[Object], classes: np.ndarray
+) -> np.ndarray:
+    """The map is coarse, so a settled object also accounts for its class in the cells around it."""
+    class_map, grid = class_map.copy(), (class_map.shape[1], class_map.shape[2])
+    for item, own in zip(settled, classes, strict=True):
+        for category in np.flatnonzero(own):
+            share = resample(item.mask.to_array(), grid)
+            class_map[1 + category] *= np.maximum(1 - 3 * share, 0)
+    return class_map
 
 
 def _steered(evidence: Evidence, hint: Hint) -> tuple[Evidence, Pin]:

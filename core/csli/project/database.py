@@ -32,6 +32,7 @@ CREATE TABLE pictures (
     stale INTEGER NOT NULL DEFAULT 1, basis TEXT NOT NULL DEFAULT '', ignored INTEGER,
     counts TEXT NOT NULL DEFAULT '[]', extra TEXT NOT NULL DEFAULT '{{}}');
 CREATE INDEX pictures_by_name ON pictures (name);
+CREATE INDEX pictures_by_digest ON pictures (digest);
 CREATE TABLE masks (
     id INTEGER PRIMARY KEY, top INTEGER NOT NULL, "left" INTEGER NOT NULL,
     height INTEGER NOT NULL, width INTEGER NOT NULL, bits BLOB NOT NULL);
@@ -64,6 +65,7 @@ class Database:
         self.path: Path | None = None
         self.read_only = read_only
         self._lock: FileLock | None = None
+        self._stamp: tuple[int, int, int] | None = None
         if path is None:
             self._connection = _connect(":memory:")
             self._connection.executescript(_SCHEMA)
@@ -108,13 +110,12 @@ class Database:
         self._require_same_file()
         try:
             self.execute("BEGIN IMMEDIATE")
-            if self.meta("revision") != self._revision:
-                raise self._replaced()
             yield
             revision = uuid.uuid4().hex
             self.execute("UPDATE meta SET value = ? WHERE key = 'revision'", revision)
             self.execute("COMMIT")
             self._revision = revision
+            self._stamp = self.path and _stamp(self.path)
         finally:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
@@ -169,22 +170,31 @@ class Database:
                 raise ProjectError(f"{path}: was saved by a newer CSLI; upgrade to open it")
             if not self.read_only and (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
                 raise self._damaged(verdict.splitlines()[-1])
-            self._revision, self._identity = self.meta("revision"), _identity(path)
+            self._revision, self._stamp = self.meta("revision"), _stamp(path)
         except BaseException:
             self._connection.close()
             raise
 
-    def _require_same_file(self) -> None:
-        if self.path and not self.path.exists():
-            raise SaveFailed(f"{self.path}: is no longer there, so the edit was not saved")
-        if self.path and _identity(self.path) != self._identity:
-            raise self._replaced()
+    @property
+    def was_overwritten(self) -> bool:
+        """Whether the very file that is open here was written to from outside."""
+        stamp = self.path and _stamp(self.path)
+        return bool(stamp and self._stamp and stamp != self._stamp and stamp[0] == self._stamp[0])
 
-    def _replaced(self) -> ProjectError:
-        return ProjectError(
-            f"{self.path}: was replaced or changed from outside, perhaps by a syncing service, so "
-            "the edit was not saved. Open the folder again; earlier versions are in the backups."
-        )
+    def _require_same_file(self) -> None:
+        """SQLite would not notice another version with as many writes, and would mix the two."""
+        if self.path is None or (stamp := _stamp(self.path)) == self._stamp:
+            return
+        if stamp is None:
+            raise SaveFailed(f"{self.path}: is no longer there")
+        with closing(Database(self.path, read_only=True)) as present:
+            if present.meta("revision") != self._revision:
+                raise ProjectError(
+                    f"{self.path}: was replaced or changed from outside, perhaps by a syncing "
+                    "service. Open it again; earlier versions are in the backups."
+                )
+        self._connection.close()
+        self._open(self.path)
 
     def _damaged(self, cause: object) -> ProjectDamaged:
         return ProjectDamaged(
@@ -236,8 +246,11 @@ def _connect(address: str) -> sqlite3.Connection:
     return connection
 
 
-def _identity(path: Path) -> int:
-    return path.stat().st_ino
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def _quoted(name: str) -> str:

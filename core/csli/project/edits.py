@@ -137,7 +137,7 @@ def scribble(sheet: Sheet, target: Item, pixels: Mask, include: bool) -> Sheet:
             sheet, [replace(target, mask=rest, include=inside - pixels, exclude=outside | pixels)]
         )
     robbed = [
-        replace(item, mask=item.mask - pixels, include=item.include and item.include - pixels)
+        _reshaped(item, item.mask - pixels, confirm=False)
         for item in sheet.objects
         if item.mask.intersection(pixels)
     ]
@@ -205,7 +205,9 @@ def _confirmed(item: Item, **changes: Any) -> Item:
 
 
 def _reshaped(item: Item, mask: Mask, confirm: bool = True) -> Item:
-    return _confirmed(item, mask=mask, score=1.0) if confirm else replace(item, mask=mask)
+    if confirm:
+        return _confirmed(item, mask=mask, score=1.0)
+    return replace(item, mask=mask, include=item.include and item.include & mask)
 
 
 def _rejected(item: Item) -> Item:

@@ -15,6 +15,9 @@ from csli.masks import Shape
 from csli.pictures import fingerprint, read_picture
 from csli.project.database import Database
 
+_WORKED = "state NOT IN ('new', 'proposed')"
+_MOST_READ = 500
+
 
 @dataclass(frozen=True)
 class Content:
@@ -52,9 +55,8 @@ def is_current(database: Database, name: str, content: Content) -> bool:
     return bool(database.value(sql, name, content.digest))
 
 
-def assign(database: Database, name: str, content: Content, row: int | None = None) -> None:
-    """Make a row the picture's. One that had the name is displaced, never overwritten."""
-    row = row or matching_row(database, name, content)
+def assign(database: Database, name: str, content: Content, row: int | None) -> None:
+    """Make a row, or a new one, the picture's. One that had the name is displaced, never overwritten."""
     database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
     height, width = content.shape
     fields = {
@@ -73,36 +75,54 @@ def assign(database: Database, name: str, content: Content, row: int | None = No
 
 def other_work(database: Database, name: str, own: int | None) -> tuple[int, Shape] | None:
     """The row and size of another picture of this name that the user had worked on."""
-    sql = """SELECT id, height, width FROM pictures WHERE name = ? AND id IS NOT ?
-        AND state NOT IN ('new', 'proposed') ORDER BY id DESC"""
+    sql = f"""SELECT id, height, width FROM pictures WHERE name = ? AND id IS NOT ?
+        AND {_WORKED} ORDER BY id DESC"""
     return next(((row[0], (row[1], row[2])) for row in database.rows(sql, name, own)), None)
 
 
+def strayed_row(database: Database, folder: Path, content: Content) -> int | None:
+    """A row with this content whose own file has gone or changed."""
+    for row in database.rows(
+        f"SELECT * FROM pictures WHERE digest = ? AND {_WORKED}", content.digest
+    ):
+        if row["displaced"] or _digest(folder / row["name"]) != content.digest:
+            return row["id"]
+    return None
+
+
 def find_moved(database: Database, folder: Path, present: Collection[str]) -> dict[int, str]:
-    """New names for rows whose file has gone or changed. Only files of the right size are read."""
-    rows = database.rows("SELECT id, name, bytes, digest, displaced, state FROM pictures")
-    worked = [row for row in rows if row["state"] not in ("new", "proposed")]
-    lost = [
-        r
-        for r in worked
-        if r["displaced"] or r["name"] not in present or _size(folder / r["name"]) != r["bytes"]
-    ]
+    """New names for annotated pictures whose names are no longer there.
+
+    Only so many files, of the right size, are read. The rest are recognised when they are opened.
+    """
+    worked = database.rows(f"SELECT * FROM pictures WHERE NOT displaced AND {_WORKED}")
+    lost = [row for row in worked if row["name"] not in present]
     if not lost:
         return {}
-    wanted: dict[int, list] = defaultdict(list)
+    owners = {row["name"]: row for row in worked}
+    by_size = defaultdict(list)
+    for name in sorted(present, key=lambda name: name in owners):
+        by_size[_size(folder / name)].append(name)
+    digests: dict[str, str] = {}
+    moves: dict[str, int] = {}
     for row in lost:
-        wanted[row["bytes"]].append(row)
-    taken = {row["name"] for row in worked} - {row["name"] for row in lost}
-    moves: dict[int, str] = {}
-    for name in present:
-        if name not in taken and (options := wanted.get(_size(folder / name))):
-            with suppress(CsliError):
-                digest = file_digest(folder / name)
-                if fitting := [
-                    r for r in options if r["digest"] == digest and r["id"] not in moves
-                ]:
-                    moves[fitting[0]["id"]] = name
-    return moves
+        for name in by_size[row["bytes"]]:
+            if name not in digests and len(digests) < _MOST_READ + len(lost):
+                digests[name] = _digest(folder / name)
+            owner = owners.get(name)
+            is_free = name not in moves and (owner is None or owner["digest"] != row["digest"])
+            if is_free and digests.get(name) == row["digest"]:
+                moves[name] = row["id"]
+                # The picture that had this name must have moved too.
+                lost += [owner] if owner else []
+                break
+    return {row: name for name, row in moves.items()}
+
+
+def _digest(path: Path) -> str:
+    with suppress(CsliError):
+        return file_digest(path)
+    return ""
 
 
 def _size(path: Path) -> int:

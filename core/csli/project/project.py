@@ -65,7 +65,7 @@ class Project:
 
     def close(self) -> None:
         """The last backup is of what this program wrote, even if the file was replaced since."""
-        if self.database.path and not self.is_read_only:
+        if self.database.path and not self.is_read_only and not self.database.was_overwritten:
             with suppress(CsliError):
                 places.back_up(self.database)
         self.database.close()
@@ -122,8 +122,7 @@ class Project:
             row = identity.matching_row(self.database, name, content)
             return self._store.load(row) if row else Sheet(content.shape)
         if not identity.is_current(self.database, name, content):
-            with self.database.transaction():
-                identity.assign(self.database, name, content)
+            self._register(name, content)
         return self._store.load(self._row(name))
 
     def replaced_shape(self, name: str, content: Content) -> tuple[int, int] | None:
@@ -212,11 +211,19 @@ class Project:
         )
         return Annotation(sheet.shape, objects, sheet.ignore)
 
+    def _register(self, name: str, content: Content) -> None:
+        row = identity.strayed_row(self.database, self.folder, content)
+        with self.database.transaction():
+            identity.assign(
+                self.database,
+                name,
+                content,
+                row or identity.matching_row(self.database, name, content),
+            )
+
     def _row(self, name: str) -> int:
         if identity.current_row(self.database, name) is None:
-            content = Content.of(self.folder / name)
-            with self.database.transaction():
-                identity.assign(self.database, name, content)
+            self._register(name, Content.of(self.folder / name))
         return identity.current_row(self.database, name) or 0
 
     @contextmanager

@@ -49,6 +49,11 @@ class Item:
     """Whatever an import brought that has no other place: ids, attributes, outlines."""
     id: int = field(default_factory=new_id)
 
+    def __post_init__(self) -> None:
+        for name in ("include", "exclude"):
+            if (scribble := getattr(self, name)) and not scribble.area:
+                object.__setattr__(self, name, None)
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
