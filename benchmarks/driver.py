@@ -48,7 +48,7 @@ class Driver:
 
     def longest_stall(self):
         """Since the last call."""
-        longest, self.stalls, self._last = max(self.stalls), [], time.perf_counter()
+        longest, self.stalls, self._last = max(self.stalls, default=0), [], time.perf_counter()
         return longest
 
 

@@ -10,9 +10,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from csli.errors import Cancelled, CsliError
+from csli.priority import lower_thread_priority
 
 # The window waits this long for the interpreter whenever a worker is running Python.
 _SWITCH_INTERVAL = 0.0005
+_AHEAD = ("prefetch", "embed")
 
 
 class Task:
@@ -64,7 +66,9 @@ class Bridge(QObject):
             return
         self.cancel(lane)
         if lane not in self._workers:
-            self._workers[lane] = ThreadPoolExecutor(1, f"csli-{lane}")
+            self._workers[lane] = ThreadPoolExecutor(
+                1, f"csli-{lane}", lower_thread_priority if lane in _AHEAD else None
+            )
         task = self._tasks[lane] = Task(self, lane)
         self._workers[lane].submit(self._run, task, job)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -31,7 +30,6 @@ class Outlining(QObject):
         super().__init__(session)
         self._session = session
         self._sam: Sam | None = None
-        self._loading = threading.Lock()
         self.whole: Outliner | None = None
         self.zoomed: Outliner | None = None
         self._wanted: Window | None = None
@@ -59,6 +57,10 @@ class Outlining(QObject):
         picture, bridge = self._session.picture, self._session.bridge
         if picture is None:
             return
+        if self._sam is None:
+            if not bridge.is_busy("sam"):
+                bridge.submit("sam", self._open_sam)
+            return
         window = self._wanted or whole(picture.backdrop.shape)
         ready = [outliner.close_up.window for outliner in (self.whole, self.zoomed) if outliner]
         if window not in ready and (window != self._preparing or not bridge.is_busy("embed")):
@@ -67,17 +69,26 @@ class Outlining(QObject):
                 "embed", lambda task: task.post(self._ready, self._outliner(picture, window, task))
             )
 
+    def _open_sam(self, task: Task) -> None:
+        from csli.networks.sam import Sam
+
+        task.post(
+            self._opened, Sam(clicks.SIDE, self._session.choice.weights, task.progress, ahead=True)
+        )
+
+    def _opened(self, sam: Sam) -> None:
+        self._sam = sam
+        self._prepare()
+
     def prepare_ahead(self, picture: Loaded, task: Task) -> None:
         """On a worker: put a picture's embedding in the cache."""
         if self._sam:
             self._outliner(picture, whole(picture.backdrop.shape), task)
 
     def _outliner(self, picture: Loaded, window: Window, task: Task) -> Outliner:
-        from csli.networks.sam import Sam
         from csli.pipeline import embed
 
-        with self._loading:
-            self._sam = self._sam or Sam(clicks.SIDE, self._session.choice.weights, task.progress)
+        assert self._sam is not None
         close_up = CloseUp(picture.backdrop.pixels, window, clicks.SIDE)
         task.check()
         is_whole = window == whole(picture.backdrop.shape)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from csli.analysis import Analysis
 
 AHEAD = 2
-_FOREGROUND = ("picture", "source", "analysis", "repair", "embed")
+_FOREGROUND = ("picture", "source", "analysis", "repair", "sam", "embed")
 
 
 class Proposer(QObject):

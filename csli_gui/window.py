@@ -208,7 +208,7 @@ class Window(QMainWindow):
 
     def cancel(self) -> None:
         self.proposer.stop()
-        self.session.bridge.cancel("source", "analysis", "embed")
+        self.session.bridge.cancel("source", "analysis", "sam", "embed")
         self.laboratory.playback.stop()
         self.laboratory.playback.changed.emit()
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from csli.errors import CsliError
 from csli.files import atomic_write, cache_folder
+from csli.priority import at_low_priority
 
 # Raise this when a graph changes, so that cached ones are assembled again.
 _GRAPH_VERSION = 2
@@ -24,27 +25,37 @@ _UNUSABLE = (
 )
 
 
-def open_session(name: str, assemble: Callable[[], bytes]) -> InferenceSession:
-    """Open the cached graph `name`, assembling it first if it is absent or damaged."""
+def open_session(
+    name: str, assemble: Callable[[], bytes], modest: bool = False
+) -> InferenceSession:
+    """Open the cached graph `name`, assembling it first if it is absent or damaged.
+
+    A `modest` session's threads give way to others, and it keeps no memory between runs.
+    """
+
+    def start(graph: str | bytes) -> InferenceSession:
+        return at_low_priority(lambda: _start(graph, False)) if modest else _start(graph, True)
+
     path = cache_folder() / "networks" / f"{name}-{_GRAPH_VERSION}.onnx"
     with suppress(*_UNUSABLE):
-        return _start(str(path))
+        return start(str(path))
     graph = assemble()
     # Without a cache, the graph is only assembled again at the next start.
     with suppress(OSError, CsliError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
             file.write(graph)
-    return _start(graph)
+    return start(graph)
 
 
-def _start(graph: str | bytes) -> InferenceSession:
+def _start(graph: str | bytes, keeps_memory: bool) -> InferenceSession:
     options = SessionOptions()
     options.log_severity_level = 4
     # Each session has its own threads, and idle ones that spin would slow the next network.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Patterns are planned for each input shape, and pictures come in many.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = keeps_memory
     return InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -27,10 +27,17 @@ class Candidates(NamedTuple):
 
 
 class Sam:
-    """Prompts are in fractions of the picture's width and height."""
+    """Prompts are in fractions of the picture's width and height.
+
+    With `ahead`, pictures are embedded before anyone waits for them, at low priority.
+    """
 
     def __init__(
-        self, size: int = 512, weights: Path | None = None, progress: Progress = silent
+        self,
+        size: int = 512,
+        weights: Path | None = None,
+        progress: Progress = silent,
+        ahead: bool = False,
     ) -> None:
         @cache
         def checkpoint() -> dict[str, np.ndarray]:
@@ -47,7 +54,7 @@ class Sam:
             return sam_decoder_graph.build(checkpoint(), size)
 
         self.size = size
-        self._encoder = open_session(f"sam2.1-tiny-encoder-{size}", assemble_encoder)
+        self._encoder = open_session(f"sam2.1-tiny-encoder-{size}", assemble_encoder, modest=ahead)
         self._decoder = open_session(f"sam2.1-tiny-decoder-{size}", assemble_decoder)
 
     def embed(self, picture: np.ndarray) -> Embedding:
