@@ -11,7 +11,7 @@ import numpy as np
 
 import csli
 from csli.dataset import Annotation, Object
-from csli.formats.coco import write_coco
+from csli.formats.coco_writer import write_coco
 from csli.masks import Mask, overlaps
 
 

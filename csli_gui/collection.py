@@ -1,5 +1,6 @@
 """What opening a path means: which pictures, in which project. This runs on a worker."""
 
+import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,9 @@ from pathlib import Path
 from csli.dataset import Sample
 from csli.errors import CsliError, NeedsLocation, ProjectError, ProjectInUse
 from csli.files import PICTURE_SUFFIXES, data_folder
-from csli.formats import is_dataset, read_dataset
+from csli.formats.reading import ReadOptions, home_of
+from csli.formats.recognise import Found, recognise
+from csli.pictures import natural_order, picture_names
 from csli.project import places
 from csli.project.project import Project
 
@@ -24,50 +27,85 @@ class Collection:
     truth: Mapping[str, Sample] = field(default_factory=dict)
     problem: ProjectError | None = None
     """Why the project can only be looked at."""
+    source: Path | None = None
+    """The data set that was opened, if it was one."""
 
     def label(self, index: int) -> str:
         name = self.names[index]
-        return self.truth[name].name if name in self.truth else name
+        return self.truth[name].name if self.source and name in self.truth else name
+
+
+def _is_picture(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() not in (".json", ".yaml", ".yml", ".sqlite")
 
 
 def project_folder(path: Path) -> Path:
     """A picture belongs to the nearest project above it, or else to its own folder."""
-    if path.is_dir():
-        return path
-    return next((p for p in path.parents if (p / places.FILE_NAME).exists()), path.parent)
+    if _is_picture(path):
+        return next((p for p in path.parents if (p / places.FILE_NAME).exists()), path.parent)
+    return path if path.is_dir() else home_of(path.parent)
 
 
 def open_collection(path: Path, location: Path | None = None) -> Collection:
     """A single picture or a data set is usually opened just to look, and gets no file until edited."""
-    folder = project_folder(path)
-    if path.is_file() and path.name != places.FILE_NAME:
-        project, problem = _open_project(folder, location, lazily=True)
-        return Collection(project, [path.relative_to(folder).as_posix()], problem=problem)
-    if is_dataset(folder):
-        truth = {s.path.relative_to(folder).as_posix(): s for s in read_dataset(folder).samples}
-        project, problem = _open_project(folder, location, lazily=True)
-        return Collection(project, list(truth), truth, problem)
-    project, problem = _open_project(folder, location, lazily=True)
+    folder, problem = project_folder(path), None
+    location = location or (path if path.suffix == ".sqlite" else None)
     try:
-        if not (names := project.scan()):
-            raise CsliError(f"{folder}: holds no pictures ({', '.join(PICTURE_SUFFIXES)})")
-        if project.database.path is None and not places.backups(folder):
-            project.keep_at(project.path)
-    except NeedsLocation as error:
-        problem = error
+        project = Project(folder, location, lazily=True)
+    except (ProjectInUse, NeedsLocation) as error:
+        project, problem = Project(folder, location, read_only=True), error
+    try:
+        if _is_picture(path):
+            return Collection(project, [path.relative_to(folder).as_posix()], problem=problem)
+        found = _data_set(path, project)
+        return _of_data_set(project, found, problem) if found else _of_folder(project, problem)
     except BaseException:
         project.close()
         raise
-    return Collection(project, names, problem=problem)
 
 
-def _open_project(
-    folder: Path, location: Path | None, lazily: bool
-) -> tuple[Project, ProjectError | None]:
+def _data_set(path: Path, project: Project) -> Found | None:
+    """A folder that has a project stays what it was first opened as."""
+    if path.is_file() and path.suffix != ".sqlite":
+        if found := recognise(path):
+            return found
+        raise CsliError(f"{path}: is neither a picture nor annotations that can be recognised")
+    first_opened = project.database.meta("data set")
     try:
-        return Project(folder, location, lazily=lazily), None
-    except (ProjectInUse, NeedsLocation) as error:
-        return Project(folder, location, read_only=True), error
+        if project.database.path is None or first_opened:
+            return recognise(project.folder / (first_opened or "."))
+    except CsliError as error:
+        project.warnings.append(f"Only the pictures were opened. {error}")
+    return None
+
+
+def _of_data_set(project: Project, found: Found, problem: ProjectError | None) -> Collection:
+    folder = project.folder
+    truth = {
+        Path(os.path.relpath(s.path, folder)).as_posix(): s
+        for s in found.read(ReadOptions()).samples
+    }
+    if project.database.path is None:
+        with project.database.transaction():
+            project.database.set_meta("data set", found.path.relative_to(folder).as_posix())
+    # With a file for each picture, those that have none are simply not annotated yet.
+    others = (
+        picture_names(folder) if found.format in ("labelme", "sa1b") and found.path.is_dir() else []
+    )
+    if not (names := sorted({*truth, *others}, key=natural_order)):
+        raise CsliError(f"{found.path}: lists no pictures")
+    return Collection(project, names, truth, problem, found.path)
+
+
+def _of_folder(project: Project, problem: ProjectError | None) -> Collection:
+    if not (names := project.scan()):
+        raise CsliError(f"{project.folder}: holds no pictures ({', '.join(PICTURE_SUFFIXES)})")
+    if project.database.path is None and not places.backups(project.folder):
+        try:
+            project.keep_at(project.path)
+        except NeedsLocation as error:
+            problem = error
+    return Collection(project, names, problem=problem)
 
 
 def demo_folder() -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from csli.exchange import WRITERS
 from csli.project import edits
 from csli_gui.actions import Command
 from csli_gui.annotating import Annotating
@@ -53,6 +54,7 @@ def commands(w: Window) -> list[Command]:
     return [
         Command("open", "File", "Open a picture…", "Ctrl+O", ask.open_picture),
         Command("open_folder", "File", "Open a folder…", "Ctrl+Shift+O", ask.open_folder),
+        Command("open_annotations", "File", "Open an annotation file…", "", ask.open_annotations),
         Command("demo", "File", "Open the demo", "", session.library.open_demo),
         Command("restore", "File", "Restore a backup…", "", ask.restore_backup, lambda: session.library.path),
         Command("previous", "-File", "Previous picture", "A", partial(w.pictures.step, -1), lambda: w.pictures.neighbour(-1) is not None, short="Previous"),
@@ -60,12 +62,15 @@ def commands(w: Window) -> list[Command]:
         Command("done", "File", "Mark done and go on", "Ctrl+Return; Ctrl+Enter", do.mark_done, can_edit, short="✓ Done"),
         Command("flag", "File", "Flag this picture", "Shift+F", do.toggle_flag, can_edit, lambda: do.is_flagged, "Flag"),
         Command("search", "File", "Search the pictures", "Ctrl+F", w.pictures.search.setFocus),
-        Command("export_view", "-File/Export", "This view as PNG…", "Ctrl+E", partial(ask.export_png, w.view), has_picture),
-        Command("export_plot", "File/Export", "The plot as PNG…", "", partial(ask.export_png, w.plots), has_debugger),
-        Command("export_table", "File/Export", "The proposal table as PNG…", "", partial(ask.export_png, w.proposals.table), has_debugger),
-        Command("export_window", "File/Export", "The whole window as PNG…", "", partial(ask.export_png, w), has_picture),
-        Command("export_gif", "File/Export", "The run as an animated GIF…", "", partial(ask.export_gif, w.workspace), is_finished),
-        Command("export_run", "File/Export", "Evidence and steps as .npz…", "", ask.export_run, is_finished),
+        Command("import_file", "-File/Import", "An annotation file or a project…", "Ctrl+I", partial(ask.import_annotations, False), lambda: editor.project),
+        Command("import_folder", "File/Import", "A folder of annotations…", "", partial(ask.import_annotations, True), lambda: editor.project),
+        *(Command(f"export_{name}", "File/Export", f"{writer.title}…", "", partial(ask.export_annotations, name), lambda: editor.project) for name, writer in WRITERS.items()),
+        Command("export_view", "File/Save a view", "This view as PNG…", "Ctrl+E", partial(ask.export_png, w.view), has_picture),
+        Command("export_plot", "File/Save a view", "The plot as PNG…", "", partial(ask.export_png, w.plots), has_debugger),
+        Command("export_table", "File/Save a view", "The proposal table as PNG…", "", partial(ask.export_png, w.proposals.table), has_debugger),
+        Command("export_window", "File/Save a view", "The whole window as PNG…", "", partial(ask.export_png, w), has_picture),
+        Command("export_gif", "File/Save a view", "The run as an animated GIF…", "", partial(ask.export_gif, w.workspace), is_finished),
+        Command("export_run", "File/Save a view", "Evidence and steps as .npz…", "", ask.export_run, is_finished),
         Command("quit", "-File", "Quit", "Ctrl+Q", w.close),
 
         Command("undo", "Edit", "Undo", "Ctrl+Z", toolbox.undo, can_edit, detail=lambda: editor.undoable),

@@ -1,6 +1,6 @@
 """The dialogs, and what is done with their answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,27 +9,78 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from csli.errors import CsliError
+from csli.exchange import WRITERS
 from csli.files import PICTURE_SUFFIXES
 from csli.inference.settings import Settings
 from csli.project import places
 from csli.sources import SourceChoice
 from csli_gui import exports
 from csli_gui.laboratory import Laboratory
+from csli_gui.panels.conflicts import ConflictDialog
 from csli_gui.session import Session
+from csli_gui.transfer import Transfer
 
 _PICTURES = f"Pictures ({' '.join(f'*{suffix}' for suffix in PICTURE_SUFFIXES)});;All files (*)"
+_ANNOTATIONS = "COCO, YOLO, labelme, SA-1B or a project (*.json *.yaml *.yml *.sqlite)"
 _SETTINGS = "Settings (*.json)"
 
 
 class Dialogs:
-    def __init__(self, window: QWidget, session: Session, laboratory: Laboratory) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, laboratory: Laboratory, transfer: Transfer
+    ) -> None:
         self._window, self._session, self._laboratory = window, session, laboratory
+        self._transfer = transfer
+        transfer.would_replace.connect(self._confirm_replacing)
+        transfer.conflicted.connect(lambda found: ConflictDialog(window, session, found).open())
 
     def open_picture(self) -> None:
         self._ask("Open a picture", _PICTURES, self._session.library.open)
 
     def open_folder(self) -> None:
         self._ask("Open a folder of pictures", None, self._session.library.open)
+
+    def open_annotations(self) -> None:
+        self._ask("Open annotations", _ANNOTATIONS, self._session.library.open)
+
+    def import_annotations(self, from_folder: bool) -> None:
+        def choose_use(path: Path) -> None:
+            question = (
+                f"Import {path.name} as your own work, to correct and export? "
+                "Or as ground truth, only to compare the engine's objects with?"
+            )
+            uses = {
+                "My own work": self._transfer.take_in,
+                "Ground truth": self._transfer.compare_with,
+            }
+            ask(self._window, question, {title: partial(use, path) for title, use in uses.items()})
+
+        self._ask("Import annotations", None if from_folder else _ANNOTATIONS, choose_use)
+
+    def export_annotations(self, format: str) -> None:
+        writer, folder = WRITERS[format], self._session.library.folder or Path()
+        # A COCO file finds its pictures from where it lies; a folder holds copies of them.
+        place = (
+            folder / f"annotations{writer.suffix}"
+            if writer.suffix
+            else folder.parent / f"{folder.name}-{format}"
+        )
+        kinds = f"{writer.title} (*{writer.suffix})"
+        self._ask(
+            f"Export as {writer.title}",
+            kinds,
+            partial(self._transfer.export, format),
+            str(place),
+            overwrites=False,
+        )
+
+    def _confirm_replacing(self, path: Path, format: str) -> None:
+        confirm(
+            self._window,
+            f"{path} exists already. Replace it?",
+            "Replace",
+            partial(self._transfer.export, format, path, True),
+        )
 
     def use_model(self) -> None:
         self._ask("Use a model", "CSLI models (*.csli);;All files (*)", self.switch_model)
@@ -135,11 +186,17 @@ class Dialogs:
 
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
+    ask(parent, question, {verb: then})
+
+
+def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
     box = QMessageBox(
         QMessageBox.Icon.Question, "CSLI", "", QMessageBox.StandardButton.Cancel, parent
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
-    box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: then())
+    for verb, then in answers.items():
+        button = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+        button.clicked.connect(lambda _=False, then=then: then())
     box.finished.connect(box.deleteLater)
     box.open()

@@ -133,8 +133,14 @@ class Editor(QObject):
         with self.reporting():
             if (after := change(self.sheet)) is self.sheet:
                 return
-            project_id = self.project.database.meta("id")
-            self.unsaved.append(_Unsaved(project_id, self.name, title, after, lasting))
+            self.put(self.name, title, after, lasting)
+
+    def put(self, name: str, title: str, sheet: Sheet, lasting: bool = True) -> None:
+        """Replace any picture's sheet."""
+        if self.project:
+            self.unsaved.append(
+                _Unsaved(self.project.database.meta("id"), name, title, sheet, lasting)
+            )
             self.retry()
 
     def _own_unsaved(self) -> list[_Unsaved]:
@@ -150,6 +156,7 @@ class Editor(QObject):
             for edit in waiting:
                 self.project.edit(edit.name, edit.title, _becoming(edit.sheet), edit.lasting)
                 self.unsaved.remove(edit)
+                self._library.refresh_states(edit.name, edit.sheet.state)
         self.reload()
         self.edited.emit()
 
@@ -221,7 +228,7 @@ class Editor(QObject):
     def change_classes(self, change: Callable[[Classes], object]) -> None:
         if self.project:
             with self.reporting():
-                self._require_saved()
+                self.require_saved()
                 change(self.project.classes)
             self.refresh_all()
 
@@ -232,12 +239,12 @@ class Editor(QObject):
                     self.unsaved.remove(waiting[-1])
                     self.refresh_all()
                     return
-                self._require_saved()
+                self.require_saved()
                 step = self.project.undo(self.name) if undo else self.project.redo(self.name)
                 self.refresh_all(everything=bool(step and (step.of_classes or step.pictures > 1)))
                 self.said.emit(f"{'Undid' if undo else 'Redid'}: {step}" if step else "")
 
-    def _require_saved(self) -> None:
+    def require_saved(self) -> None:
         self.retry()
         if self._own_unsaved():
             raise CsliError("an edit is not saved yet; free some space or open the folder again")

@@ -45,7 +45,7 @@ def show(
 
 def _command(
     path: Annotated[
-        Path | None, typer.Argument(help="A picture, a folder of pictures, or a data set.")
+        Path | None, typer.Argument(help="A picture, a folder, a project, or a data set.")
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Open some sample pictures.")] = False,
     model: options.ModelOption = None,

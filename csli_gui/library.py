@@ -1,6 +1,7 @@
 """The open collection of pictures, its project, and that project's safety."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -33,6 +34,7 @@ class Library(QObject):
         self.states: dict[str, State] = {}
         # Touched only by the worker, so that a project whose opening was overtaken is closed too.
         self._held: Collection | None = None
+        self._waiting: list[Callable[[], None]] = []
         self._backups = QTimer(self, interval=_BACKUP_INTERVAL)
         self._backups.timeout.connect(self._back_up)
         self._backups.start()
@@ -42,7 +44,7 @@ class Library(QObject):
         return project_folder(self.path) if self.path else None
 
     def open(
-        self, path: Path, location: Path | None = None, first: Callable[[], None] | None = None
+        self, path: Path, location: Path | None = None, first: Callable[[Task], None] | None = None
     ) -> None:
         """`first` runs on the worker while no project is open."""
         if not path.exists():
@@ -56,7 +58,10 @@ class Library(QObject):
             self.release()
             try:
                 if first:
-                    first()
+                    first(task)
+            except CsliError as error:
+                task.post(self.once_open, partial(self.problem.emit, error))
+            try:
                 self._held = open_collection(path.resolve(), location)
             except ProjectDamaged as error:
                 task.post(self.problem.emit, error)
@@ -77,7 +82,7 @@ class Library(QObject):
 
     def restore(self, backup: Path) -> None:
         if self.path and (folder := self.folder):
-            self.open(self.path, first=lambda: places.restore(folder, backup))
+            self.open(self.path, first=lambda task: places.restore(folder, backup))
 
     def keep_at(self, location: Path) -> None:
         """Keep the project outside its read-only folder, with all that it holds so far."""
@@ -115,6 +120,18 @@ class Library(QObject):
                 collection.problem or ProjectWarning(" ".join(collection.project.warnings))
             )
         self._back_up()
+        waiting, self._waiting = self._waiting, []
+        for call in waiting:
+            call()
+
+    def once_open(self, call: Callable[[], None]) -> None:
+        self._waiting.append(call)
+
+    def replace(self, collection: Collection) -> None:
+        """The same project and pictures, with other ground truth."""
+        self.closing.emit()
+        self.collection = collection
+        self.changed.emit()
 
     def _back_up(self) -> None:
         if self.collection and not self.collection.project.is_read_only:

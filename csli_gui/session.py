@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from csli.cache import DiskCache
 from csli.dataset import Annotation
-from csli.editing.steering import ModelClasses
+from csli.editing.steering import ModelClasses, basis_of
 from csli.sources import SourceChoice
 from csli_gui.bridge import Bridge, Task
 from csli_gui.canvas.backdrop import Backdrop
@@ -64,7 +63,7 @@ class Session(QObject):
         return self.picture.truth if self.picture else None
 
     def _collection_changed(self) -> None:
-        self.at_hand = {}
+        self.at_hand, self.picture = {}, None
         self.index = self.names.index(self._last_name) if self._last_name in self.names else 0
         self._offer_classes()
         self._load()
@@ -141,8 +140,7 @@ class Session(QObject):
         self.model_classes = (
             project.classes.of_model(source.categories) if project and source else {}
         )
-        asked = repr((source and source.digest, self.model_classes))
-        self.basis = hashlib.sha256(asked.encode()).hexdigest()[:16]
+        self.basis = basis_of(source.digest if source else "", self.model_classes)
 
     def analyse(self) -> None:
         """Start the engine, and gather this picture's evidence, if that is still to do."""

@@ -1,5 +1,7 @@
 """What the user is told when something is wrong with a project, and what they are offered."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject
 
 from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse
@@ -9,12 +11,18 @@ from csli_gui.dialogs import Dialogs
 from csli_gui.library import ProjectWarning
 from csli_gui.panels.notice import Notice, Offers
 from csli_gui.session import Session
+from csli_gui.transfer import Transfer
 
 
 class Troubles(QObject):
-    def __init__(self, session: Session, notice: Notice, dialogs: Dialogs) -> None:
+    def __init__(
+        self, session: Session, notice: Notice, dialogs: Dialogs, transfer: Transfer
+    ) -> None:
         super().__init__(session)
         self._session, self._notice, self._dialogs = session, notice, dialogs
+        self._transfer = transfer
+        transfer.reported.connect(lambda message: notice.say(message, lasting=True))
+        session.library.changed.connect(self._offer_data_set)
         self._had_unsaved = False
         session.bridge.failed.connect(notice.say)
         session.library.problem.connect(self._explain)
@@ -23,6 +31,18 @@ class Troubles(QObject):
         session.editor.edited.connect(self._clear_if_saved)
         session.picture_changed.connect(self._check_picture)
         session.source_changed.connect(self._check_picture)
+
+    def _offer_data_set(self) -> None:
+        collection = self._session.library.collection
+        if collection and collection.source and collection.project.database.path is None:
+            offers: Offers = {
+                "Make them my own work": partial(self._transfer.take_in, collection.source)
+            }
+            self._notice.say(
+                "This data set's annotations are shown as ground truth, in the Errors view.",
+                offers,
+                lasting=True,
+            )
 
     def _explain(self, problem: object) -> None:
         library, editor = self._session.library, self._session.editor

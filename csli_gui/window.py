@@ -46,6 +46,7 @@ from csli_gui.proposer import Proposer
 from csli_gui.session import Session
 from csli_gui.stage_view import StageView
 from csli_gui.tools.toolbox import Toolbox
+from csli_gui.transfer import Transfer
 from csli_gui.troubles import Troubles
 
 if TYPE_CHECKING:
@@ -76,8 +77,9 @@ class Window(QMainWindow):
         focus = self.focus = Focus(self)
         self.outlining = Outlining(session)
         self.proposer = Proposer(session, self.outlining)
-        self.dialogs, self.notice = Dialogs(self, session, lab), Notice()
-        Troubles(session, self.notice, self.dialogs)
+        self.transfer = Transfer(session)
+        self.dialogs, self.notice = Dialogs(self, session, lab, self.transfer), Notice()
+        Troubles(session, self.notice, self.dialogs, self.transfer)
         self.proposals, self.plots = (
             ProposalPanel(session, lab, focus),
             PlotTabs(session, lab, focus),
@@ -208,6 +210,7 @@ class Window(QMainWindow):
 
     def cancel(self) -> None:
         self.proposer.stop()
+        self.transfer.cancel()
         self.session.bridge.cancel("source", "analysis", "sam", "embed")
         self.laboratory.playback.stop()
         self.laboratory.playback.changed.emit()
@@ -227,6 +230,15 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         editor = self.session.editor
         self.toolbox.put_down()
+        if self.session.bridge.is_busy("export"):
+            event.ignore()
+            confirm(
+                self,
+                "An export is still being written. Quit without it?",
+                "Quit",
+                self._abandon_export,
+            )
+            return
         editor.retry()
         if editor.unsaved:
             event.ignore()
@@ -241,6 +253,10 @@ class Window(QMainWindow):
         self.hide()
         self.laboratory.playback.stop()
         self.session.close()
+
+    def _abandon_export(self) -> None:
+        self.transfer.cancel()
+        self.close()
 
     def _discard_and_close(self) -> None:
         self.session.editor.unsaved.clear()

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from csli import Annotation, Category, Evidence, Item, Mask, NoiseModel, Object, Proposal
-from csli.formats.coco import write_coco
+from csli.formats.coco_writer import write_coco
 from csli.inference.run import infer, last_step
 from csli.masks import overlaps
 from csli.project import edits

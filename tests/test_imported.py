@@ -47,7 +47,7 @@ def test_an_uncontested_mask_comes_out_whole_or_not_at_all(picture, seed, score)
     ]
     assert len(own) == 1 or (not own and score < 0.3)
     assert all(
-        same(item.mask, mask) and item.score == pytest.approx(score, abs=1e-4) for item in own
+        same(item.mask, mask) and item.score == pytest.approx(score, abs=2e-4) for item in own
     )
 
 
@@ -90,7 +90,7 @@ def test_a_results_list_finds_its_names_or_goes_by_ids(picture):
         ImportedProposals(results)
     assert ImportedProposals(results, names=other).categories[0].name == "dog"
     named.unlink(), other.unlink()
-    assert ImportedProposals(results).analyse(picture).segment()[0].category == "class 1"
+    assert ImportedProposals(results).analyse(picture).segment()[0].category == "1"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from skimage import data
 
@@ -63,3 +64,30 @@ def test_folders_list_pictures_in_natural_order_without_hidden_files(tmp_path):
     for name in ("a10.JPG", "a2.png", "._a2.png", "notes.txt", "b/1.webp"):
         (tmp_path / name).touch()
     assert [path.name for path in find_pictures(tmp_path)] == ["a2.png", "a10.JPG", "1.webp"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"planarconfig": "contig", "photometric": "minisblack"},
+        {"imagej": True, "metadata": {"axes": "CYX"}},
+    ],
+)
+def test_a_tiff_of_several_channels_is_never_reduced_to_one(tmp_path, options):
+    shape = (2, 8, 9) if "imagej" in options else (8, 9, 5)
+    tifffile.imwrite(tmp_path / "a.tif", np.ones(shape, np.uint16), **options)
+    with pytest.raises(CsliError, match="frames or channels"):
+        read_picture(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.float64])
+def test_deep_colour_keeps_its_detail(tmp_path, dtype):
+    ramp = np.arange(256).repeat(3).reshape(16, 16, 3)
+    tifffile.imwrite(tmp_path / "a.tif", (1000 + 2 * ramp).astype(dtype), photometric="rgb")
+    assert np.array_equal(read_picture(tmp_path / "a.tif"), ramp)
+
+
+def test_a_cameras_multi_frame_jpeg_is_its_first_frame(tmp_path):
+    first, second = Image.new("RGB", (8, 8), "white"), Image.new("RGB", (8, 8))
+    first.save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[second])
+    assert read_picture(tmp_path / "a.jpg").min() > 250

@@ -1,8 +1,10 @@
 """The in-memory data set that lies between formats, training and evaluation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,8 @@ class Category:
     name: str
     stuff: bool = False
     """Stuff, such as sky, is not counted: a picture has at most one region of it."""
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What a file said of the class besides, by format."""
 
 
 def category_index(categories: Sequence[Category], name: str) -> int:
@@ -35,6 +39,8 @@ class Object:
     mask: Mask
     score: float = 1.0
     """The chance that the object is right."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """What a file said of it besides, by format. "outline" holds only while the mask is unchanged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,15 @@ class Annotation:
     objects: tuple[Object, ...]
     ignore: Mask | None = None
     """Pixels that neither train nor score."""
+    asides: tuple[Object, ...] = ()
+    """Crowds, which are part of `ignore`, and objects with no mask. Only COCO can hold them."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(self.objects) > MAX_OBJECTS:
+            raise DatasetError(
+                f"{len(self.objects):,} objects are over the limit of {MAX_OBJECTS:,}"
+            )
 
     def ignored(self) -> np.ndarray:
         return self.ignore.to_array() if self.ignore else np.zeros(self.shape, bool)
@@ -67,6 +82,7 @@ class Annotation:
 @dataclass(frozen=True, eq=False)
 class Sample:
     name: str
+    """The picture's path within the data set, with forward slashes."""
     path: Path
     splits: frozenset[str]
     annotation: Callable[[], Annotation]
@@ -93,6 +109,9 @@ class Dataset:
     samples: tuple[Sample, ...]
     unfinished: int = 0
     """How many pictures of a project were left out because they are not done."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    notes: Counter[str] = field(default_factory=Counter)
+    """What was skipped or guessed, and how often. It grows as annotations are read."""
 
     def __post_init__(self) -> None:
         if len(self.categories) > MAX_CLASSES:

@@ -21,6 +21,10 @@ class DatasetError(CsliError):
     """Annotations cannot be read, or do not suit what was asked of them."""
 
 
+class AlreadyExists(CsliError):
+    """An export would replace something, and nobody has asked for that."""
+
+
 class ProjectError(CsliError):
     """A project cannot be opened or changed. Nothing that was saved has been harmed."""
 

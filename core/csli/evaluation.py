@@ -1,18 +1,40 @@
-"""Scoring a source of evidence, through inference, on a data set."""
+"""Scoring a source of evidence, through inference, or finished predictions, on a data set."""
 
+import heapq
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image
+
 from csli.analysis import Source
-from csli.dataset import Annotation, Category, Dataset
+from csli.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.errors import CsliError, DatasetError
+from csli.files import atomic_write
+from csli.formats.coco_results import ScoredMasks
+from csli.formats.writing import unique_stems
 from csli.inference.constraints import Constraints
 from csli.inference.settings import Settings
-from csli.metrics.segmentation import Tally, has_touching_objects
+from csli.metrics.precision import PrecisionTally
+from csli.metrics.segmentation import Tally, has_touching_objects, match
+from csli.overlays import overlay, overlay_folder
 from csli.pictures import fingerprint
 from csli.pipeline import Pipeline
 from csli.progress import Progress, silent, track
+
+WORST_CASES = 20
+
+
+@dataclass(order=True)
+class Case:
+    loss: float
+    """Half the false and missed objects, plus what the matched ones lack of a perfect overlap."""
+    sample: Sample = field(compare=False)
+    predicted: Sequence[Object] = field(compare=False)
 
 
 @dataclass
@@ -20,21 +42,50 @@ class Evaluation:
     overall: Tally
     touching: Tally
     """The pictures in which two true objects touch."""
+    precision: PrecisionTally
     unknown_classes: list[str]
     """Classes of the data set that the source cannot find. They count as missed."""
     trained_on: int = 0
     """How many of the pictures the model learned from."""
     failures: list[str] = field(default_factory=list)
+    worst: list[Case] = field(default_factory=list)
+
+    @cached_property
+    def classes(self) -> dict[str, dict[str, float]]:
+        rows = self.overall.by_class()
+        for name, value in self.precision.by_class().items():
+            rows.get(name, {})["AP"] = value
+        return rows
+
+    def summary(self) -> dict[str, float | None]:
+        values = [row["AP"] for row in self.classes.values() if "AP" in row]
+        return self.overall.summary() | {"AP": float(np.mean(values)) if values else None}
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **self.overall.summary(),
-            "classes": self.overall.by_class(),
+            **self.summary(),
+            "classes": self.classes,
             "touching": self.touching.summary(),
             "trained_on": self.trained_on,
             "unknown_classes": self.unknown_classes,
             "failures": self.failures,
         }
+
+    def write_worst(self, folder: Path) -> None:
+        """The truth beside the prediction for each of the worst pictures, the very worst first."""
+        cases, folder = sorted(self.worst, reverse=True), overlay_folder(folder)
+        for rank, (case, stem) in enumerate(
+            zip(cases, unique_stems([c.sample.name for c in cases]), strict=True), 1
+        ):
+            picture, truth = case.sample.load()
+            halves = (
+                overlay(picture, truth.objects, "truth"),
+                overlay(picture, case.predicted, "predicted"),
+            )
+            with atomic_write(folder / f"{rank:02} {stem}.jpg") as file:
+                Image.fromarray(np.hstack([np.asarray(half) for half in halves])).save(
+                    file, "JPEG", quality=90
+                )
 
 
 def evaluate(
@@ -46,26 +97,60 @@ def evaluate(
     progress: Progress = silent,
 ) -> Evaluation:
     """Classes are matched by name. `true_counts` and `true_overlaps` feed truth to inference."""
-    known = {category.name for category in source.categories}
-    unknown = [category.name for category in dataset.categories if category.name not in known]
-    if len(unknown) == len(dataset.categories):
+    learned, seen = source.model.trained_on if isinstance(source, Pipeline) else frozenset(), []
+
+    def predict(sample: Sample) -> tuple[Sequence[Object], Annotation]:
+        analysis = source.analyse(sample.path)
+        truth = sample.annotation_of(analysis.picture)
+        seen.append(fingerprint(analysis.picture) in learned)
+        analysis = analysis.with_true_overlaps(truth) if true_overlaps else analysis
+        return analysis.segment(
+            counts_of(truth, source.categories) if true_counts else None, settings
+        ), truth
+
+    result = _score(dataset, source.categories, predict, progress)
+    result.trained_on = sum(seen)
+    return result
+
+
+def evaluate_predictions(
+    dataset: Dataset, path: Path | str, names: Path | None = None, progress: Progress = silent
+) -> Evaluation:
+    """Score COCO masks as they are. Where they overlap, the surer one has the pixel for mIoU."""
+    masks = ScoredMasks(Path(path), names, require_scores=False)
+
+    def predict(sample: Sample) -> tuple[Sequence[Object], Annotation]:
+        truth = sample.annotation()
+        picture = sample.path if sample.path.exists() else Path(sample.name)
+        return sorted(masks.of_picture(picture, truth.shape), key=lambda item: item.score), truth
+
+    return _score(dataset, masks.categories, predict, progress)
+
+
+def _score(
+    dataset: Dataset,
+    known: Sequence[Category],
+    predict: Callable[[Sample], tuple[Sequence[Object], Annotation]],
+    progress: Progress,
+) -> Evaluation:
+    categories, names = dataset.categories, {category.name for category in known}
+    unknown = [category.name for category in categories if category.name not in names]
+    if len(unknown) == len(categories):
         raise DatasetError("the data set has none of the model's classes; make one with csli train")
-    result = Evaluation(Tally(dataset.categories), Tally(dataset.categories), unknown)
-    learned = source.model.trained_on if isinstance(source, Pipeline) else frozenset()
+    result = Evaluation(Tally(categories), Tally(categories), PrecisionTally(categories), unknown)
     for sample in track(dataset.samples, "Evaluating", progress):
         try:
-            analysis = source.analyse(sample.path)
-            truth = sample.annotation_of(analysis.picture)
+            objects, truth = predict(sample)
         except CsliError as error:
             result.failures.append(str(error))
             continue
-        result.trained_on += fingerprint(analysis.picture) in learned
-        analysis = analysis.with_true_overlaps(truth) if true_overlaps else analysis
-        constraints = counts_of(truth, source.categories) if true_counts else None
-        objects = analysis.segment(constraints, settings)
         result.overall.add(objects, truth)
+        result.precision.add(objects, truth)
         if has_touching_objects(truth):
             result.touching.add(objects, truth)
+        loss = (len(objects) + len(truth.objects)) / 2 - match(objects, truth).sum()
+        keep = heapq.heappush if len(result.worst) < WORST_CASES else heapq.heappushpop
+        keep(result.worst, Case(loss, sample, objects))
     if not result.overall.pictures:
         raise DatasetError(
             result.failures[0] if result.failures else "there are no pictures to score"

@@ -74,7 +74,7 @@ class NoiseModel:
     @classmethod
     def of_confidences(cls) -> Self:
         """For a detector's scores: the chance that a mask is right, and then it is right whole."""
-        return cls((0.0, 1.0), (0.001, 0.999), (1.0, 1.0), 0.15, 0.0)
+        return cls((0.0001, 0.9999), (0.0001, 0.9999), (1.0, 1.0), 0.15, 0.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,9 +12,11 @@ from typing import Any, BinaryIO
 
 import platformdirs
 
-from csli.errors import CsliError
+from csli.errors import AlreadyExists, CsliError
 
 MAX_TEXT_BYTES = 2 << 30
+EXPORT_MARK = ".csli-export"
+"""Marks a folder that we wrote: it may be replaced, and is no part of a project around it."""
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 
 
@@ -64,9 +67,37 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def atomic_folder(path: Path, overwrite: bool) -> Iterator[Path]:
+    """A folder to fill, which takes `path`'s place only once it is complete."""
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        if not (path / EXPORT_MARK).exists():
+            raise CsliError(f"{path}: exists and is not an earlier export; choose a new name")
+        if not overwrite:
+            raise AlreadyExists(f"{path}: exists already; choose another name, or use --overwrite")
+    path = path.resolve()
+    partial, old = (path.with_name(f".{uuid.uuid4().hex}.{kind}") for kind in ("partial", "old"))
+    try:
+        partial.mkdir()
+        (partial / EXPORT_MARK).touch()
+        yield partial
+        if path.exists():
+            path.rename(old)
+        partial.rename(path)
+    except OSError as error:
+        raise CsliError(f"{path}: cannot be written ({error.strerror})") from error
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        for leftover in (partial, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path))
+    except RecursionError as error:
+        raise CsliError(f"{path}: is nested too deeply to be annotations") from error
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise CsliError(f"{path}: is not valid JSON ({error.msg} at {where})") from error
@@ -75,6 +106,12 @@ def read_json(path: Path) -> Any:
 def write_json(path: Path, document: Any, indent: int | None = None) -> None:
     with atomic_write(path) as file:
         file.write(json.dumps(document, indent=indent).encode() + b"\n")
+
+
+def read_lines(path: Path) -> list[str]:
+    """Without blank lines and comments."""
+    lines = (line.strip() for line in read_text(path).splitlines())
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def read_text(path: Path) -> str:

@@ -1,9 +1,9 @@
 """Masks, stored as the part of the picture that they touch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -149,6 +149,24 @@ class Mask:
         return self.top + int(row), self.left + int(column)
         columns = np.flatnonzero(self.crop[row])
         return self.top + row, self.left + int(columns[len(columns) // 2])
+
+
+class LazyMask(Mask):
+    """Drawn when its pixels are first needed, which converting polygons to polygons never does."""
+
+    def __init__(self, shape: Shape, draw: Callable[[], Mask]) -> None:
+        vars(self).update(shape=shape, _draw=draw)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("crop", "top", "left"):
+            raise AttributeError(name)
+        drawn = vars(self)["_draw"]()
+        vars(self).update(crop=drawn.crop, top=drawn.top, left=drawn.left)
+        return vars(self)[name]
+
+
+def union(masks: Iterable[Mask], shape: Shape) -> Mask:
+    return reduce(Mask.__or__, masks, Mask.empty(shape))
 
 
 def _shifted(window: Window, top: int, left: int) -> Window:

@@ -3,18 +3,21 @@
 import hashlib
 import os
 import re
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from csli.errors import PictureError
-from csli.files import PICTURE_SUFFIXES
+from csli.files import EXPORT_MARK, PICTURE_SUFFIXES
 
 MAX_PIXELS = 200_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_TIFF_SUFFIXES = (".tif", ".tiff")
 _NUMBER = re.compile(r"\d+")
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
 
@@ -32,16 +35,17 @@ def find_pictures(path: Path) -> list[Path]:
 
 
 def picture_names(folder: Path) -> list[str]:
-    """Paths from `folder`, with forward slashes, in natural order. Hidden files are left out."""
+    return [name for name in file_names(folder) if name.lower().endswith(PICTURE_SUFFIXES)]
+
+
+def file_names(folder: Path) -> list[str]:
+    """Paths from `folder`, with forward slashes, in natural order; not hidden files nor exports."""
     found = []
     for place, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         prefix = "".join(f"{part}/" for part in Path(place).relative_to(folder).parts)
-        found += [
-            prefix + name
-            for name in names
-            if name.lower().endswith(PICTURE_SUFFIXES) and not name.startswith(".")
-        ]
+        is_export = prefix and EXPORT_MARK in names
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and not is_export]
+        found += [prefix + name for name in names if not name.startswith(".") and not is_export]
     return sorted(found, key=natural_order)
 
 
@@ -49,45 +53,119 @@ def natural_order(name: str) -> str:
     return _NUMBER.sub(lambda digits: digits[0].zfill(20), name.casefold())
 
 
+def require_size(name: object, height: int, width: int) -> None:
+    if height * width > MAX_PIXELS:
+        raise PictureError(
+            f"{name}: {width}×{height} is over the limit of {MAX_PIXELS // 10**6} megapixels; "
+            "reduce it or cut it up"
+        )
+
+
 @contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
-    """Open an image file within the size limit; any failure to read it names the file."""
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with Image.open(path, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise PictureError(
-                    f"{path}: {image.width}×{image.height} is over the limit of "
-                    f"{MAX_PIXELS // 10**6} megapixels; reduce it or cut it up"
-                )
-            yield image
+        yield
     except UnidentifiedImageError as error:
         raise PictureError(
             f"{path}: not a picture that can be read; use JPEG, PNG, TIFF, WebP or BMP"
         ) from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, LookupError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or f"the picture is damaged ({error})"
         raise PictureError(f"{path}: {cause}") from error
 
 
-def read_picture(path: Path | str) -> np.ndarray:
-    """Read a picture as (height, width, 3) uint8, turned as its EXIF data says."""
-    return _read(Path(path))
+@contextmanager
+def open_image(path: Path, content: bytes | None = None) -> Iterator[ImageFile.ImageFile]:
+    """Open one picture within the size limit; any failure to read it names the file."""
+    with (
+        _explained(path),
+        Image.open(path if content is None else BytesIO(content), formats=_FORMATS) as image,
+    ):
+        require_size(path, image.height, image.width)
+        # A camera's multi-frame JPEG is one picture with previews; other frames are content.
+        if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
+            raise PictureError(f"{path}: holds {frames} frames; save each as a picture of its own")
+        yield image
 
 
-def _read(path: Path, least_side: int | None = None) -> np.ndarray:
+def orientation(image: Image.Image) -> int:
+    """EXIF's number. A PNG is asked only if its tags come early, or it would be decoded."""
+    is_cheap = image.format != "PNG" or "exif" in image.info
+    return image.getexif().get(ExifTags.Base.Orientation, 1) if is_cheap else 1
+
+
+def picture_shape(path: Path) -> tuple[int, int]:
+    """The upright height and width, from the header where that is enough."""
+    if path.suffix.lower() in _TIFF_SUFFIXES:
+        height, width, _ = read_picture(path).shape
+        return height, width
     with open_image(path) as image:
+        return image.size if orientation(image) > 4 else (image.height, image.width)
+
+
+def read_picture(path: Path | str, content: bytes | None = None) -> np.ndarray:
+    """Read a picture as (height, width, 3) uint8, turned as its EXIF data says.
+
+    `content` is the file's bytes, where the file itself is on another computer.
+    """
+    return _read(Path(path), content)
+
+
+def _read(path: Path, content: bytes | None = None, least_side: int | None = None) -> np.ndarray:
+    if (
+        path.suffix.lower() in _TIFF_SUFFIXES
+        and (deep := _read_deep_tiff(path, content)) is not None
+    ):
+        return deep
+    with open_image(path, content) as image:
         if least_side:
             image.draft(None, (least_side, least_side))
-        # A camera's multi-frame JPEG is one picture with previews; other frames are content.
-        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-        if frames > 1:
-            raise PictureError(f"{path}: holds {frames} frames; save each as a picture of its own")
+        is_truncated = image.mode not in _DEEP_MODES and any(
+            ";16B" in str(t.args) for t in image.tile
+        )
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode in _DEEP_MODES:
             return as_rgb(np.asarray(image))
         if image.has_transparency_data:
-            return as_rgb(np.asarray(image.convert("RGBA")))
-        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+            pixels = as_rgb(np.asarray(image.convert("RGBA")))
+        else:
+            pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        # Of 16-bit colour Pillow keeps the top byte, which may be nearly black.
+        return _stretch(pixels) if is_truncated else pixels
+
+
+def _read_deep_tiff(path: Path, content: bytes | None) -> np.ndarray | None:
+    """Refuses a TIFF of many planes, and reads the depths that Pillow cannot. Else None."""
+    import tifffile
+
+    source = path if content is None else BytesIO(content)
+    with _explained(path), suppress(tifffile.TiffFileError), tifffile.TiffFile(source) as file:
+        series, page = file.series[0], file.pages.first
+        height, width = page.imagelength, page.imagewidth
+        require_size(path, height, width)
+        planes = series.size // (height * width) * len(file.series)
+        is_grey = page.photometric <= tifffile.PHOTOMETRIC.MINISBLACK
+        alphas = [kind for kind in page.extrasamples if kind != tifffile.EXTRASAMPLE.UNSPECIFIED][
+            :1
+        ]
+        colours = 1 if is_grey else page.samplesperpixel - len(page.extrasamples)
+        if planes > colours + len(alphas):
+            raise PictureError(
+                f"{path}: holds {planes // colours} frames or channels; save the one you want, or an "
+                "RGB composite, as a picture of its own"
+            )
+        is_plain = page.bitspersample <= 8 or (is_grey and page.dtype in (np.uint16, np.float32))
+        if is_plain or page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            return None
+        values = (
+            np.moveaxis(series.asarray(), series.axes.find("S"), -1)
+            if planes > 1
+            else series.asarray()
+        )
+        image = Image.fromarray(as_rgb(values.reshape(height, width, -1)[..., : min(colours, 3)]))
+        image.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
+        return np.asarray(ImageOps.exif_transpose(image))
+    return None
 
 
 def as_rgb(pixels: np.ndarray) -> np.ndarray:
@@ -133,4 +211,4 @@ def fingerprint(picture: np.ndarray) -> int:
 
 
 def read_thumbnail(path: Path, side: int) -> np.ndarray:
-    return reduced(_read(path, side), side)
+    return reduced(_read(path, None, side), side)

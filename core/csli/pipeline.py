@@ -1,8 +1,10 @@
 """From a picture to evidence, and on to named objects."""
 
+import threading
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +27,7 @@ Picture = np.ndarray | Path | str
 
 _SURE_ODDS = 12.0
 _LEAST_BOOST = 4.0
+_loading = threading.Lock()
 
 
 class Pipeline:
@@ -36,12 +39,28 @@ class Pipeline:
         weights: Path | None = None,
         progress: Progress = silent,
         disk_cache: DiskCache | None = None,
+        lazily: bool = False,
     ) -> None:
         self._cache = disk_cache
         self.model = model if isinstance(model, Model) else Model.load(model)
         self.categories, self.digest = self.model.categories, self.model.digest
-        self._dino = Dino(weights, progress)
-        self.sam = Sam(weights=weights, progress=progress)
+        self._weights = weights
+        self._networks: tuple[Dino, Sam] | None = None
+        if not lazily:
+            self._load(progress)
+
+    def _load(self, progress: Progress = silent) -> tuple[Dino, Sam]:
+        with _loading:
+            if self._networks is None:
+                self._networks = (
+                    Dino(self._weights, progress),
+                    Sam(weights=self._weights, progress=progress),
+                )
+            return self._networks
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the model travels to a worker, which loads the networks for itself."""
+        return Pipeline, (self.model, self._weights, silent, None, True)
 
     def analyse(
         self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
@@ -50,19 +69,20 @@ class Pipeline:
         if pixels is None:
             pixels = as_rgb(picture) if isinstance(picture, np.ndarray) else read_picture(picture)
         small = reduced(pixels, WORKING_SIDE)
+        dino, sam = self._load(progress)
         key = f"{small.shape} {fingerprint(small)}"
 
         @cache
         def tokens() -> np.ndarray:
-            return cached(self._cache, f"{key} dino", lambda: self._dino.describe(small))
+            return cached(self._cache, f"{key} dino", lambda: dino.describe(small))
 
         @cache
         def embedding() -> Embedding:
-            return embed(self.sam, small, self._cache)
+            return embed(sam, small, self._cache)
 
         def gather(class_map: np.ndarray, effort: int = 1) -> Evidence:
             shape = (small.shape[0], small.shape[1])
-            found = survey(self.sam, embedding(), tokens(), class_map, shape, effort)
+            found = survey(sam, embedding(), tokens(), class_map, shape, effort)
             scores = predict_overlaps(self.model.regressor, found.features)
             return found.evidence(scores, self.model.categories, self.model.noise)
 

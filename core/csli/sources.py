@@ -29,7 +29,9 @@ class SourceChoice:
                 "--scores, --noise and --names describe --proposals, which is not given"
             )
 
-    def open(self, progress: Progress = silent, cache: "DiskCache | None" = None) -> "Source":
+    def open(
+        self, progress: Progress = silent, cache: "DiskCache | None" = None, lazily: bool = False
+    ) -> "Source":
         """Imports wait until here: they are slow, and imported masks need no networks."""
         from threadpoolctl import threadpool_limits
 
@@ -40,7 +42,7 @@ class SourceChoice:
         if self.proposals is None:
             from csli.pipeline import Pipeline
 
-            return Pipeline(self.model, self.weights, progress, cache)
+            return Pipeline(self.model, self.weights, progress, cache, lazily)
         from csli.evidence import NoiseModel
         from csli.proposals.imported import ImportedProposals
 

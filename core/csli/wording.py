@@ -1,5 +1,14 @@
 """Small helpers for sentences that hold numbers."""
 
+from collections.abc import Mapping
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def remarks(notes: Mapping[str, int]) -> list[str]:
+    """A note that begins with "the" is about the whole; the others are counted."""
+    return [
+        text if text.startswith("the ") else f"{text} ({n:,})" for text, n in notes.items() if n
+    ]

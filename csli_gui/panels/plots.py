@@ -46,7 +46,7 @@ class Plot(pg.PlotWidget):
             axis.setLabel(title, color=self.ink.name())
             # Axes change with the run, not with the step.
             axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
-        self.key = pg.LegendItem(labelTextColor=self.ink, verSpacing=-6)
+        self.key = pg.LegendItem(labelTextColor=self.ink)
         item.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
 
     def refresh(self) -> None:

@@ -49,7 +49,7 @@ class Toolbox(QObject):
         self.put_down()
         self.tool = self._view.canvas.tool = self.tools[name] if name else None
         if self.tool:
-            self._focus.set(stage=Stage.RESULT, masks_hidden=False)
+            self._focus.set(stage=Stage.RESULT, masks_hidden=False, spot=None)
             self._view.canvas.setFocus()
         self._focus.hover()
         self._view.canvas.set_highlight([])

@@ -18,6 +18,7 @@ import csli
 from csli import CsliError, Mask, Project
 from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse, SaveFailed
 from csli.project import edits, places
+from csli.project.contents import as_dataset
 from csli.project.identity import Content
 from csli.project.sheet import State
 from scenes import SHAPE, box, contents, draw, write_scored
@@ -47,7 +48,7 @@ def test_killing_at_200_random_moments_loses_no_finished_edit(folder):
         project.classes.add("cat")
     context, chance = multiprocessing.get_context("forkserver"), random.Random(0)
     context.set_forkserver_preload(
-        ["csli.project.project", "csli.inference.run", "csli.formats.coco", "pytest"]
+        ["csli.project.project", "csli.inference.run", "csli.formats.coco_writer", "pytest"]
     )
     finished = context.RawValue("i", 0)
     for _ in range(200):
@@ -130,7 +131,7 @@ def test_a_missing_or_replaced_picture_keeps_its_annotations(project, tmp_path):
     assert "a.png" in project.scan()
     Image.new("RGB", SHAPE[::-1]).save(path)
     with pytest.raises(CsliError, match="was replaced"):
-        project.dataset().samples[0].load()
+        as_dataset(project).samples[0].load()
     assert (
         project.sheet("a.png").objects == []
         and project.replaced_shape("a.png", Content.of(path)) == SHAPE

@@ -8,7 +8,18 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 # A first run downloads the weights.
 PATIENCE = 20_000
-FOREGROUND = ("folder", "picture", "source", "analysis", "inference", "repair", "click")
+FOREGROUND = (
+    "folder",
+    "picture",
+    "source",
+    "analysis",
+    "inference",
+    "repair",
+    "click",
+    "export",
+    "truth",
+    "conflict",
+)
 
 
 class User:
@@ -72,6 +83,7 @@ class User:
         [dialog] = [d for d in self.window.findChildren(QFileDialog) if d.isVisible()]
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
+        assert not dialog.isVisible()
         self._return_to_window()
 
     def _return_to_window(self):

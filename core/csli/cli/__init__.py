@@ -5,6 +5,7 @@ import sys
 import typer
 
 from csli.cli.console import say
+from csli.cli.convert import convert
 from csli.cli.evaluate import evaluate
 from csli.cli.learn import fit_noise, train
 from csli.cli.segment import segment
@@ -16,7 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (segment, train, evaluate, fit_noise):
+for command in (segment, train, evaluate, convert, fit_noise):
     app.command()(command)
 
 

@@ -1,6 +1,7 @@
 """Messages and progress, on standard error."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,11 +9,16 @@ from rich import progress as bars
 from rich.console import Console
 
 from csli.progress import Progress
-from csli.wording import counted
+from csli.wording import counted, remarks
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_notes(notes: Counter[str]) -> None:
+    for remark in remarks(notes):
+        say(f"Note: {remark}")
 
 
 def say_unfinished(pictures: int) -> None:

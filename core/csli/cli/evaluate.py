@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say, say_unfinished
+from csli.cli.console import progress_bar, say, say_notes, say_unfinished
+from csli.errors import CsliError
 from csli.sources import SourceChoice
 from csli.wording import counted
 
@@ -37,22 +39,40 @@ def evaluate(
     scores: options.ScoresOption = None,
     noise: options.NoiseOption = None,
     names: options.NamesOption = None,
+    predictions: Annotated[
+        Path | None, typer.Option(help="Score these COCO masks as they are; run no model.")
+    ] = None,
+    worst: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write pictures of the 20 worst cases.")
+    ] = None,
+    format: options.FormatOption = None,
+    pictures: options.PicturesOption = None,
+    masks: options.MasksOption = None,
 ) -> None:
     """Score a model on annotated pictures."""
     from csli import evaluation
-    from csli.formats import read_dataset
+    from csli.exchange import read_dataset
     from csli.inference.settings import Settings
 
-    chosen = read_dataset(dataset)
+    chosen = read_dataset(dataset, format, pictures, masks)
     say_unfinished(chosen.unfinished)
     chosen = chosen.split(split) if split else chosen
     chosen = chosen.limited(limit) if limit else chosen
     experiment = Settings.load(settings) if settings else None
     with progress_bar() as progress:
-        source = SourceChoice(model, weights, proposals, scores, noise, names).open(progress)
-        result = evaluation.evaluate(
-            chosen, source, experiment, true_counts, true_overlaps, progress
-        )
+        if predictions is None:
+            source = SourceChoice(model, weights, proposals, scores, noise, names).open(progress)
+            result = evaluation.evaluate(
+                chosen, source, experiment, true_counts, true_overlaps, progress
+            )
+        elif model or proposals or settings or true_counts or true_overlaps:
+            raise CsliError("--predictions are scored as they are, with no model or inference")
+        else:
+            companion = names or (dataset if dataset.suffix.lower() == ".json" else None)
+            result = evaluation.evaluate_predictions(chosen, predictions, companion, progress)
+    if worst:
+        result.write_worst(worst)
+    say_notes(chosen.notes)
     if as_json:
         print(json.dumps(result.to_json(), indent=2))
     else:
@@ -70,15 +90,23 @@ def evaluate(
 
 def _print_table(result: "Evaluation") -> None:
     table = Table("Class", box=box.SIMPLE_HEAD)
-    for heading in ("Objects", "IoU", "PQ", "F1"):
+    for heading in ("Objects", "IoU", "PQ", "F1", "AP"):
         table.add_column(heading, justify="right")
-    for name, row in result.overall.by_class().items():
-        table.add_row(Text(name), str(row.get("objects", "")), *_figures(row, "IoU", "PQ", "F1"))
+    for name, row in result.classes.items():
+        table.add_row(
+            Text(name), str(row.get("objects", "")), *_figures(row, "IoU", "PQ", "F1", "AP")
+        )
     Console().print(table)
-    for title, tally in (("All", result.overall), ("With touching objects", result.touching)):
-        if tally.pictures:
-            miou, pq, f1 = _figures(tally.summary(), "mIoU", "PQ", "F1")
-            print(f"{title} ({counted(tally.pictures, 'picture')}): mIoU {miou}  PQ {pq}  F1 {f1}")
+    for title, summary in (
+        ("All", result.summary()),
+        ("With touching objects", result.touching.summary()),
+    ):
+        if count := int(summary.pop("pictures") or 0):
+            figures = zip(summary, _figures(summary, *summary), strict=True)
+            print(
+                f"{title} ({counted(count, 'picture')}):",
+                *(f" {name} {text}" for name, text in figures),
+            )
 
 
 def _figures(row: Mapping[str, float | None], *keys: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say, say_unfinished
+from csli.cli.console import progress_bar, say, say_notes, say_unfinished
 from csli.files import require_writable
 from csli.wording import counted
 
@@ -20,15 +20,20 @@ def train(
     split: options.SplitOption = None,
     limit: options.LimitOption = None,
     weights: options.WeightsOption = None,
+    format: options.FormatOption = None,
+    pictures: options.PicturesOption = None,
+    masks: options.MasksOption = None,
 ) -> None:
     """Learn a model. Without --split, splits named val or test are left out."""
     from csli import training
+    from csli.exchange import read_dataset
 
     require_writable(out)
-    chosen = _training_pictures(dataset, split, limit)
+    chosen = _training_pictures(read_dataset(dataset, format, pictures, masks), split, limit)
     with progress_bar() as progress:
         model = training.train(chosen, weights, progress)
     model.save(out)
+    say_notes(chosen.notes)
     if missing := [c.name for c in chosen.categories if c not in model.categories]:
         say(f"No example, so not in the model: {', '.join(missing)}")
     say(f"Wrote {out}, learned from {counted(len(chosen.samples), 'picture')}")
@@ -42,12 +47,16 @@ def fit_noise(
     names: options.NamesOption = None,
     split: options.SplitOption = None,
     limit: options.LimitOption = None,
+    format: options.FormatOption = None,
+    pictures: options.PicturesOption = None,
+    masks: options.MasksOption = None,
 ) -> None:
     """Fit a noise model to another model's scores, for --noise."""
+    from csli.exchange import read_dataset
     from csli.proposals.imported import ImportedProposals
 
     require_writable(out, [proposals, names])
-    chosen = _training_pictures(dataset, split, limit)
+    chosen = _training_pictures(read_dataset(dataset, format, pictures, masks), split, limit)
     imported = ImportedProposals(proposals, scores or "confidence", names=names)
     with progress_bar() as progress:
         noise = imported.fit_noise(chosen, progress)
@@ -55,10 +64,7 @@ def fit_noise(
     say(f"Wrote {out}, fitted on {counted(len(chosen.samples), 'picture')}")
 
 
-def _training_pictures(path: Path, split: str | None, limit: int | None) -> "Dataset":
-    from csli.formats import read_dataset
-
-    whole = read_dataset(path)
+def _training_pictures(whole: "Dataset", split: str | None, limit: int | None) -> "Dataset":
     say_unfinished(whole.unfinished)
     chosen = whole.split(split) if split else whole.for_training()
     if not split and (left_out := len(whole.samples) - len(chosen.samples)):

@@ -5,10 +5,25 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+_READING = "Reading the data set"
 _IMPORTS = "Another model's masks"
 
 DatasetArgument = Annotated[
-    Path, Argument(help="A project, or annotated pictures in the VOC layout.")
+    Path, Argument(help="A project, or a data set in any format that is read.")
+]
+FormatOption = Annotated[
+    Literal["project", "coco", "sa1b", "labelme", "yolo", "voc", "masks"] | None,
+    Option("--from", help="The format, where the files leave a doubt.", rich_help_panel=_READING),
+]
+PicturesOption = Annotated[
+    Path | None,
+    Option(
+        metavar="FOLDER", help="Where the pictures are, if not nearby.", rich_help_panel=_READING
+    ),
+]
+MasksOption = Annotated[
+    Literal["indices", "binary", "colours", "objects"] | None,
+    Option(help="What plain masks hold, in place of a guess.", rich_help_panel=_READING),
 ]
 SplitOption = Annotated[str | None, Option(metavar="NAME", help="Use this split alone.")]
 LimitOption = Annotated[

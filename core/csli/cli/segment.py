@@ -15,7 +15,17 @@ from csli.wording import counted
 
 def segment(
     pictures: Annotated[list[Path], typer.Argument(help="Picture files or folders.")],
-    out: Annotated[Path, typer.Option(help="The COCO instances file to write.")],
+    out: Annotated[Path | None, typer.Option(help="The COCO instances file to write.")] = None,
+    project: Annotated[
+        bool, typer.Option("--project", help="Pre-label one folder's project, in place of --out.")
+    ] = False,
+    overlays: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also draw the objects on each picture.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="Processes on this computer.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on a dask.distributed cluster.")
+    ] = None,
     model: options.ModelOption = None,
     count: Annotated[
         list[str] | None,
@@ -29,16 +39,37 @@ def segment(
     names: options.NamesOption = None,
 ) -> None:
     """Find the objects in pictures."""
-    from csli.batch import segment_files
+    from csli.batch.prelabelling import prelabel
+    from csli.batch.to_coco import segment_files
+    from csli.batch.workers import Workers
     from csli.inference.constraints import Constraints
     from csli.inference.settings import Settings
+    from csli.project.project import Project
 
     constraints = Constraints(dict(_parse_count(text) for text in count or []))
     chosen = Settings.load(settings) if settings else None
-    require_writable(out, [proposals, names, noise, settings, model])
+    workers = Workers(jobs, scheduler)
+    if project and (out or overlays or count or settings or len(pictures) > 1):
+        raise CsliError(
+            "--project takes one folder, and no --out, --overlays, --count or --settings"
+        )
+    if not project and out is None:
+        raise CsliError("name the file to write with --out, or pre-label a folder with --project")
+    if out:
+        require_writable(out, [proposals, names, noise, settings, model])
     with progress_bar() as progress:
-        source = SourceChoice(model, weights, proposals, scores, noise, names).open(progress)
-        report = segment_files(source, pictures, out, constraints, chosen, progress)
+        source = SourceChoice(model, weights, proposals, scores, noise, names).open(
+            progress, lazily=bool(scheduler)
+        )
+        if out:
+            report = segment_files(
+                source, pictures, out, constraints, chosen, progress, workers, overlays
+            )
+        else:
+            with Project(pictures[0]) as opened:
+                report, out = prelabel(source, opened, progress, workers), opened.path
+    if report.resumed:
+        say(f"Kept {counted(report.resumed, 'picture')} from an earlier run")
     for message in report.failures + report.shortfalls:
         say(f"csli: {message}")
     found = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"

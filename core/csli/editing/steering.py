@@ -1,5 +1,6 @@
 """From a sheet to constraints on inference, and from inference's result back to the sheet."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -99,3 +100,8 @@ def _partners(earlier: Sequence[Item], found: Sequence[Item]) -> dict[int, Item]
         ):
             partners[row] = old
     return partners
+
+
+def basis_of(source_digest: str, mapped: ModelClasses) -> str:
+    """Stands for a source and the classes that it is asked for."""
+    return hashlib.sha256(repr((source_digest, dict(mapped))).encode()).hexdigest()[:16]

@@ -1,5 +1,6 @@
 """COCO's three ways to write a mask: polygons, run lengths, and compressed run lengths."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,7 @@ def decode_mask(segmentation: Any, shape: Shape) -> Mask:
     """Raises ValueError, TypeError or LookupError if the mask is malformed or of another size."""
     height, width = shape
     if isinstance(segmentation, list):
-        polygons = [_polygon(points, shape) for points in segmentation if len(points) >= 6]
-        if not polygons:
+        if not (polygons := checked_polygons(segmentation, shape)):
             return Mask.empty(shape)
         segmentation = rle.merge(rle.frPyObjects(polygons, height, width))
         segmentation["counts"] = segmentation["counts"].decode()
@@ -46,12 +46,18 @@ def decode_mask(segmentation: Any, shape: Shape) -> Mask:
     return Mask.from_crop(strip, 0, int(left), shape)
 
 
-def _polygon(points: Any, shape: Shape) -> list[float]:
-    values = np.array(points, float).reshape(-1, 2)
-    # pycocotools allocates for every pixel along an edge, wherever it leads.
-    if not (np.abs(values) <= 10 * max(shape)).all():
-        raise ValueError("its polygon lies far outside the picture")
-    return values.ravel().tolist()
+def checked_polygons(polygons: list[Any], shape: Shape) -> list[list[float]]:
+    """Those with at least three points."""
+    if polygons and not isinstance(polygons[0], list):
+        polygons = [polygons]
+    kept = [points for points in polygons if len(points) >= 6]
+    for points in kept:
+        if len(points) % 2:
+            raise ValueError("its polygon has an odd number of coordinates")
+        # pycocotools allocates for every pixel along an edge, wherever it leads.
+        if not max(max(points), -min(points)) <= 10 * max(shape) or math.isnan(sum(points)):
+            raise ValueError("its polygon lies far outside the picture")
+    return kept
 
 
 def _expand(text: str) -> list[int]:

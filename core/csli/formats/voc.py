@@ -1,18 +1,19 @@
 """The PASCAL VOC layout, which CVAT's "Segmentation mask" export also uses."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+from PIL import Image
 
-from csli.dataset import MAX_OBJECTS, Annotation, Category, Dataset, Object, Sample
+from csli.dataset import Category, Dataset, Sample
 from csli.errors import DatasetError
-from csli.files import read_text
-from csli.masks import Mask, masks_from_labels
-from csli.pictures import find_pictures, open_image
+from csli.files import read_lines, read_text
+from csli.formats.label_images import VOID, LabelMap, label_images, read_annotation
+from csli.formats.reading import ReadOptions
+from csli.formats.writing import Export, subfolders, unique_stems
+from csli.pictures import picture_names
 
 STANDARD_CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat"),
@@ -20,53 +21,38 @@ STANDARD_CLASSES = (
     *("sheep", "sofa", "train", "tvmonitor"),
 )
 _BACKGROUND_NAMES = ("background", "_background_", "__background__")
-_VOID, _VOID_COLOUR = 255, 0xE0E0C0
+_PARTS = ("JPEGImages", "SegmentationClass", "SegmentationObject")
+_HEADER = "# label:color_rgb:parts:actions"
 
 
-@dataclass(frozen=True)
-class _LabelMap:
-    names: tuple[str, ...]
-    colours: dict[int, int]
-    """The index of each packed RGB colour."""
-
-    def is_class(self, index: int) -> bool:
-        return self.names[index].lower() not in _BACKGROUND_NAMES
-
-
-def read_voc(folder: Path) -> Dataset:
-    """The pictures that have class masks. Without object masks, each connected part is one."""
-    if not (folder / "JPEGImages").is_dir():
-        raise DatasetError(f"{folder}: has no JPEGImages folder with the pictures")
-    label_map = _read_label_map(folder)
-    pictures, class_masks, object_masks = (
-        _files_by_name(folder / part)
-        for part in ("JPEGImages", "SegmentationClass", "SegmentationObject")
+def read_voc(folder: Path, options: ReadOptions) -> Dataset:
+    """The pictures that have class masks."""
+    label_map, home = _read_label_map(folder), options.pictures or folder / _PARTS[0]
+    pictures, class_masks, object_masks = map(
+        _files_by_stem, (home, folder / _PARTS[1], folder / _PARTS[2])
     )
     splits = _read_splits(folder, class_masks)
     samples = []
-    for name, path in class_masks.items():
-        if name not in pictures:
-            raise DatasetError(f"{path}: has no picture in {folder / 'JPEGImages'}")
-        annotation = partial(_read_annotation, path, object_masks.get(name), label_map)
-        samples.append(Sample(name, pictures[name], frozenset(splits[name]), annotation))
-    names = [name for index, name in enumerate(label_map.names) if label_map.is_class(index)]
-    return Dataset(tuple(Category(name) for name in dict.fromkeys(names)), tuple(samples))
+    for stem, path in class_masks.items():
+        picture = pictures.get(stem, home / f"{stem}.jpg")
+        annotation = partial(read_annotation, path, object_masks.get(stem), label_map)
+        samples.append(
+            Sample(
+                picture.relative_to(home).as_posix(), picture, frozenset(splits[stem]), annotation
+            )
+        )
+    names = [name for index, name in enumerate(label_map.names) if index != label_map.background]
+    return Dataset(tuple(map(Category, dict.fromkeys(names))), tuple(samples), notes=options.notes)
 
 
-def _files_by_name(folder: Path) -> dict[str, Path]:
-    paths = find_pictures(folder) if folder.is_dir() and any(folder.iterdir()) else []
-    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
-
-
-def _lines(path: Path) -> list[str]:
-    lines = (line.strip() for line in read_text(path).splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+def _files_by_stem(folder: Path) -> dict[str, Path]:
+    return {name.rpartition(".")[0]: folder / name for name in picture_names(folder)}
 
 
 def _read_splits(folder: Path, masks: dict[str, Path]) -> dict[str, set[str]]:
     splits = defaultdict(set)
     for path in (folder / "ImageSets" / "Segmentation").glob("[!.]*.txt"):
-        listed = [line.replace("\\", "/") for line in _lines(path)]
+        listed = [line.replace("\\", "/") for line in read_lines(path)]
         missing = [name for name in listed if name not in masks]
         # VOC lists its test pictures but withholds their masks.
         if missing and not (path.stem == "test" and len(missing) == len(listed)):
@@ -76,21 +62,25 @@ def _read_splits(folder: Path, masks: dict[str, Path]) -> dict[str, set[str]]:
     return splits
 
 
-def _read_label_map(folder: Path) -> _LabelMap:
-    path = folder / "labelmap.txt"
-    if not path.exists():
-        plain = folder / "class_names.txt"
-        listed = tuple(_lines(plain)) if plain.exists() else STANDARD_CLASSES
-        return _LabelMap(listed, {_standard_colour(index): index for index in range(len(listed))})
-    names, colours = [], {}
-    for index, line in enumerate(_lines(path)):
+def _read_label_map(folder: Path) -> LabelMap:
+    path, plain = folder / "labelmap.txt", folder / "class_names.txt"
+    names = [] if path.exists() else read_lines(plain) if plain.exists() else list(STANDARD_CLASSES)
+    colours = {_standard_colour(index): index for index in range(len(names))}
+    lines = [line.strip() for line in read_text(path).splitlines()] if path.exists() else []
+    for line in filter(None, lines):
         try:
             name, colour, _, _ = line.rsplit(":", 3)
-            colours[int.from_bytes(bytes(int(part) for part in colour.split(",")))] = index
+            red, green, blue = (int(part) for part in colour.split(","))
+            colours[int.from_bytes(bytes([red, green, blue]))] = len(names)
+            names.append(name.strip())
         except ValueError as error:
-            raise DatasetError(f"{path}: {line!r} is not of the form name:r,g,b::") from error
-        names.append(name.strip())
-    return _LabelMap(tuple(names), colours)
+            # Only now, since a class of colours may well be called #ff0000.
+            if not line.startswith("#"):
+                raise DatasetError(f"{path}: {line!r} is not of the form name:r,g,b::") from error
+    background = next(
+        (n for n, name in enumerate(names) if name.lower() in _BACKGROUND_NAMES), None
+    )
+    return LabelMap(tuple(names), colours, background)
 
 
 def _standard_colour(index: int) -> int:
@@ -98,50 +88,35 @@ def _standard_colour(index: int) -> int:
     return sum((index >> bit & 1) << (23 - 8 * (bit % 3) - bit // 3) for bit in range(8))
 
 
-def _read_values(path: Path) -> tuple[np.ndarray, bool]:
-    """A mask's indices or packed colours, and whether they are colours."""
-    with open_image(path) as image:
-        if image.mode not in ("RGB", "RGBA"):
-            return np.asarray(image.getchannel(0) if image.mode == "LA" else image, np.int32), False
-        return np.asarray(image)[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32), True
-
-
-def _read_classes(path: Path, label_map: _LabelMap) -> np.ndarray:
-    """Each pixel's index in the label map, or −1 where it is void."""
-    values, coloured = _read_values(path)
-    plain = {index: index for index in range(len(label_map.names))}
-    meanings = {_VOID_COLOUR: -1, **label_map.colours} if coloured else {_VOID: -1, **plain}
-    present = np.unique(values)
-    for value in present.tolist():
-        if value not in meanings:
-            shown = f"the colour #{value:06x}" if coloured else f"the value {value}"
-            raise DatasetError(f"{path}: {shown} is not a class; name it in labelmap.txt")
-    return np.array([meanings[v] for v in present.tolist()])[np.searchsorted(present, values)]
-
-
-def _read_annotation(
-    class_path: Path, object_path: Path | None, label_map: _LabelMap
-) -> Annotation:
-    classes = _read_classes(class_path, label_map)
-    numbers = _read_values(object_path)[0] if object_path else np.zeros_like(classes)
-    if numbers.shape != classes.shape:
-        raise DatasetError(f"{object_path}: differs in size from {class_path}")
-    objects = []
-    for index in np.unique(classes).tolist():
-        if index >= 0 and label_map.is_class(index):
-            masks = _split_class(classes == index, numbers)
-            objects += [Object(label_map.names[index], mask) for mask in masks]
-    if len(objects) > MAX_OBJECTS:
+def export_voc(export: Export, folder: Path) -> None:
+    if len(export.numbers) >= VOID:
         raise DatasetError(
-            f"{class_path}: {len(objects)} objects are over the limit of {MAX_OBJECTS}"
+            f"VOC holds at most 254 classes, not {len(export.numbers)}; write masks instead"
         )
-    shape = (classes.shape[0], classes.shape[1])
-    return Annotation(shape, tuple(objects), Mask.from_array(classes < 0))
-
-
-def _split_class(pixels: np.ndarray, numbers: np.ndarray) -> list[Mask]:
-    """The numbered objects among a class's pixels, and the connected parts of the rest."""
-    numbered = pixels & (numbers > 0)
-    labels, parts = ndimage.label(pixels & ~numbered, np.ones((3, 3)))
-    labels[numbered] = parts + 1 + np.unique(numbers[numbered], return_inverse=True)[1]
-    return list(masks_from_labels(labels).values())
+    pictures, *masks, lists = subfolders(folder, *_PARTS, "ImageSets/Segmentation")
+    palette = b"".join(_standard_colour(index).to_bytes(3) for index in range(256))
+    splits = defaultdict(list)
+    for entry in export.entries("ignore"):
+        if (count := len(entry.annotation.objects)) >= VOID:
+            raise DatasetError(
+                f"{entry.sample.name}: VOC holds at most 254 objects, not {count}; write masks instead"
+            )
+        export.copy_picture(entry, pictures, upright=True)
+        classes, numbers = label_images(export, entry.annotation, VOID)
+        for place, values in zip(
+            masks, (classes, np.where(classes == VOID, VOID, numbers)), strict=True
+        ):
+            image = Image.fromarray(values.astype(np.uint8))
+            image.putpalette(palette)
+            image.save(place / f"{entry.stem}.png")
+        for split in entry.sample.splits:
+            splits[split].append(f"{entry.stem}\n")
+    for name, stems in zip(
+        unique_stems([f"{split}.txt" for split in splits]), splits.values(), strict=True
+    ):
+        (lists / f"{name}.txt").write_text("".join(stems), encoding="utf-8")
+    lines = [
+        f"{' '.join(name.splitlines())}:{','.join(map(str, palette[3 * index : 3 * index + 3]))}::"
+        for index, name in enumerate(["background", *export.numbers])
+    ]
+    (folder / "labelmap.txt").write_text("\n".join([_HEADER, *lines, ""]), encoding="utf-8")

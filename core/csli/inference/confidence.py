@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from csli.evidence import NoiseModel
 from csli.inference.block import Block, Cast
 
 
@@ -19,6 +20,9 @@ def confidence_cues(
     return np.column_stack([support, expected_overlaps, fraction, np.log(areas / (height * width))])
 
 
-def confidence(cues: np.ndarray, calibration: tuple[float, ...]) -> np.ndarray:
+def confidence(cues: np.ndarray, noise: NoiseModel) -> np.ndarray:
     """Without a fitted calibration, the best supporting score stands in."""
-    return expit(cues @ calibration[:-1] + calibration[-1]) if calibration else cues[:, 0]
+    if noise.calibration:
+        return expit(cues @ noise.calibration[:-1] + noise.calibration[-1])
+    # Where a true positive is right whole, α is the very chance that is wanted.
+    return noise.true_positive_chance(cues[:, 0]) if min(noise.g) == 1 else cues[:, 0]

@@ -172,7 +172,7 @@ class Group:
         search = block.scene.settings.branch_and_bound
         owners, overlaps = label(self._theta, block.sizes, cast.fixed, search)
         cues = confidence_cues(block, cast, owners, overlaps)
-        chances = confidence(cues, block.scene.noise.calibration)
+        chances = confidence(cues, block.scene.noise)
         return {
             number: Labelled(block.superpixels[owners == column], cues[column], chances[column])
             for column, number in enumerate(self._ids.tolist())

@@ -38,7 +38,10 @@ class Model:
         return digest.hexdigest()
 
     def save(self, path: Path | str) -> None:
-        header = {"categories": [asdict(c) for c in self.categories], "noise": asdict(self.noise)}
+        header = {
+            "categories": [{"name": c.name, "stuff": c.stuff} for c in self.categories],
+            "noise": asdict(self.noise),
+        }
         arrays = {
             f"{network}.{name}": array
             for network in _NETWORKS

@@ -1,5 +1,6 @@
 """Sessions on graphs that are assembled once and cached, and the pixels that they take."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -50,6 +51,7 @@ def open_session(
 
 def _start(graph: str | bytes, keeps_memory: bool) -> InferenceSession:
     options = SessionOptions()
+    options.intra_op_num_threads = int(os.environ.get("CSLI_THREADS", 0))
     options.log_severity_level = 4
     # Each session has its own threads, and idle ones that spin would slow the next network.
     options.add_session_config_entry("session.force_spinning_stop", "1")

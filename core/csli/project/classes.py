@@ -1,7 +1,7 @@
 """A project's classes, and how a model's classes map onto them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
@@ -54,7 +54,7 @@ class Classes:
     def add(self, name: str, stuff: bool = False) -> int:
         name = self._checked(name)
         with self._step(f"Add the class {name}") as recorder:
-            return self._insert(recorder, Category(name, stuff), None)
+            return self.insert(recorder, Category(name, stuff))
 
     def adopt(self, categories: Iterable[Category], recorder: Recorder | None = None) -> None:
         """Add those of a model's classes that the project has no counterpart of."""
@@ -65,7 +65,7 @@ class Classes:
         mapped = self.of_model(categories := list(categories))
         for category in categories:
             if category.name not in mapped:
-                self._insert(recorder, category, category.name)
+                self.insert(recorder, category)
 
     def of_model(self, categories: Iterable[Category]) -> dict[str, int]:
         """The class that each of a model's stands for, through any renaming and merging."""
@@ -137,6 +137,10 @@ class Classes:
             for class_id in class_ids:
                 recorder.update("classes", None, class_id, {"gone": 1, "merged_into": None})
 
+    def delete_unless(self, names: Container[str]) -> None:
+        if others := [entry.id for entry in self.all() if entry.name not in names]:
+            self.delete(*others)
+
     def revive_those_in_use(self) -> None:
         """Undo can bring back an object whose class has since gone, and then brings the class too."""
         sql = """SELECT id, name FROM classes WHERE gone
@@ -164,11 +168,9 @@ class Classes:
             )
         return name
 
-    def _insert(self, recorder: Recorder, category: Category, model_name: str | None) -> int:
+    def insert(self, recorder: Recorder, category: Category) -> int:
         count = self._database.value("SELECT count(*) FROM classes WHERE NOT gone")
         if count >= MAX_CLASSES:
             raise ProjectError(f"a project can hold at most {MAX_CLASSES:,} classes")
         fields = {"name": category.name, "colour": numbered(count), "stuff": category.stuff}
-        return recorder.insert(
-            "classes", None, fields | {"model_name": model_name or category.name}
-        )
+        return recorder.insert("classes", None, fields | {"model_name": category.name})

@@ -30,6 +30,7 @@ CREATE TABLE pictures (
     bytes INTEGER NOT NULL, digest TEXT NOT NULL, fingerprint TEXT NOT NULL,
     displaced INTEGER NOT NULL DEFAULT 0, state TEXT NOT NULL DEFAULT 'new',
     stale INTEGER NOT NULL DEFAULT 1, basis TEXT NOT NULL DEFAULT '', ignored INTEGER,
+    version INTEGER NOT NULL DEFAULT 0, side TEXT NOT NULL DEFAULT '',
     counts TEXT NOT NULL DEFAULT '[]', extra TEXT NOT NULL DEFAULT '{{}}');
 CREATE INDEX pictures_by_name ON pictures (name);
 CREATE INDEX pictures_by_digest ON pictures (digest);
@@ -70,7 +71,7 @@ class Database:
             self._connection = _connect(":memory:")
             self._connection.executescript(_SCHEMA)
             for key in ("id", "revision"):
-                self.execute("INSERT INTO meta VALUES (?, ?)", key, uuid.uuid4().hex)
+                self.set_meta(key, uuid.uuid4().hex)
             self._revision = self.meta("revision")
         else:
             with self._locking(path):
@@ -91,6 +92,9 @@ class Database:
     def meta(self, key: str) -> str:
         return self.value("SELECT value FROM meta WHERE key = ?", key)
 
+    def set_meta(self, key: str, value: str) -> None:
+        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
+
     def insert(self, table: str, fields: dict[str, Any]) -> int:
         names, marks = ", ".join(map(_quoted, fields)), ", ".join("?" * len(fields))
         sql = f"INSERT INTO {_quoted(table)} ({names}) VALUES ({marks})"
@@ -107,15 +111,18 @@ class Database:
         """All of the changes inside are on disk when this ends, or none is."""
         if self.read_only:
             raise ProjectError("this project is open for viewing only")
+        if self._connection.in_transaction:
+            yield
+            return
         self._require_same_file()
         try:
             self.execute("BEGIN IMMEDIATE")
             yield
             revision = uuid.uuid4().hex
-            self.execute("UPDATE meta SET value = ? WHERE key = 'revision'", revision)
+            self.set_meta("revision", revision)
             self.execute("COMMIT")
             self._revision = revision
-            self._stamp = self.path and _stamp(self.path)
+            self._stamp = _stamp(self.path) if self.path else None
         finally:
             with suppress(sqlite3.Error):
                 self._connection.rollback()

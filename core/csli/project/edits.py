@@ -206,7 +206,8 @@ def _confirmed(item: Item, **changes: Any) -> Item:
 
 def _reshaped(item: Item, mask: Mask, confirm: bool = True) -> Item:
     if confirm:
-        return _confirmed(item, mask=mask, score=1.0)
+        extra = {key: value for key, value in item.extra.items() if key != "outline"}
+        return _confirmed(item, mask=mask, score=1.0, extra=extra)
     return replace(item, mask=mask, include=item.include and item.include & mask)
 
 

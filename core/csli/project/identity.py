@@ -1,5 +1,6 @@
 """Which row of the project a picture file is: by its name, and by its content when that fails."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -22,7 +23,7 @@ _MOST_READ = 500
 @dataclass(frozen=True)
 class Content:
     shape: Shape
-    bytes: int
+    size: int
     digest: str
     """Of the file. It outlasts a change of decoder."""
     fingerprint: str
@@ -30,13 +31,19 @@ class Content:
 
     @classmethod
     def of(cls, path: Path, pixels: np.ndarray | None = None) -> Self:
-        pixels = read_picture(path) if pixels is None else pixels
         try:
-            size = path.stat().st_size
+            content = path.read_bytes()
         except OSError as error:
             raise PictureError(f"{path}: {error.strerror}") from error
+        return cls.of_bytes(content, read_picture(path, content) if pixels is None else pixels)
+
+    @classmethod
+    def of_bytes(cls, content: bytes, pixels: np.ndarray) -> Self:
         return cls(
-            (pixels.shape[0], pixels.shape[1]), size, file_digest(path), f"{fingerprint(pixels):x}"
+            (pixels.shape[0], pixels.shape[1]),
+            len(content),
+            hashlib.sha256(content).hexdigest(),
+            f"{fingerprint(pixels):x}",
         )
 
 
@@ -63,7 +70,7 @@ def assign(database: Database, name: str, content: Content, row: int | None) -> 
         "name": name,
         "height": height,
         "width": width,
-        "bytes": content.bytes,
+        "bytes": content.size,
         "displaced": 0,
     }
     fields |= {"digest": content.digest, "fingerprint": content.fingerprint}

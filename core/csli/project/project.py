@@ -1,21 +1,21 @@
 """A folder of pictures with its annotations, classes and history."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-from csli.dataset import Annotation, Category, Dataset, Object, Sample
-from csli.errors import CsliError, PictureError, ProjectError
-from csli.files import file_digest
+from csli.dataset import Category
+from csli.errors import CsliError, ProjectError
 from csli.pictures import natural_order, picture_names
 from csli.project import edits, identity, places
 from csli.project.classes import Classes
 from csli.project.database import Database
 from csli.project.history import History, HistoryStep, Recorder
 from csli.project.identity import Content
-from csli.project.sheet import Sheet, State
+from csli.project.sheet import Sheet, State, new_id
 from csli.project.sheet_store import SheetStore
 
 MAX_PICTURES = 1_000_000
@@ -43,8 +43,8 @@ class Project:
         self.database = Database(
             self.path if self.path.exists() else None, read_only and self.path.exists()
         )
-        self._store, self._history = SheetStore(self.database), History(self.database)
-        self.classes = Classes(self.database, self._store, partial(self._step, of_classes=True))
+        self.store, self._history = SheetStore(self.database), History(self.database)
+        self.classes = Classes(self.database, self.store, partial(self.step, of_classes=True))
         self.is_read_only = read_only
         self.warnings: list[str] = []
         """What the user should know about the state in which the project was found."""
@@ -79,6 +79,13 @@ class Project:
             places.remember(self.folder, self.path, self.database.meta("id"))
         except CsliError as error:
             self.warnings.append(f"There will be no backups: {error}")
+
+    def require_file(self) -> None:
+        """Make sure that what is done next can be saved."""
+        if self.is_read_only:
+            raise ProjectError("this project is open for viewing only")
+        if self.database.path is None:
+            self.keep_at(self.path)
 
     def back_up(self) -> None:
         """Reads through a connection of its own, so any thread may call it."""
@@ -120,16 +127,16 @@ class Project:
         content = content or Content.of(self.folder / name)
         if self.database.read_only:
             row = identity.matching_row(self.database, name, content)
-            return self._store.load(row) if row else Sheet(content.shape)
+            return self.store.load(row) if row else Sheet(content.shape)
         if not identity.is_current(self.database, name, content):
             self._register(name, content)
-        return self._store.load(self._row(name))
+        return self.store.load(self.row(name))
 
     def replaced_shape(self, name: str, content: Content) -> tuple[int, int] | None:
         """The size of an annotated picture that this file replaced, until the new one is edited."""
         own = identity.matching_row(self.database, name, content)
         earlier = identity.other_work(self.database, name, own)
-        is_untouched = own is None or self._store.load(own).state in (State.NEW, State.PROPOSED)
+        is_untouched = own is None or self.store.load(own).state in (State.NEW, State.PROPOSED)
         return earlier[1] if earlier and is_untouched else None
 
     def take_over_displaced(self, name: str, content: Content) -> None:
@@ -149,20 +156,27 @@ class Project:
 
         A change that is not `lasting` does not by itself make a lazy project create its file.
         """
-        rows = [self._row(name) for name in ([names] if isinstance(names, str) else names)]
+        rows = [self.row(name) for name in ([names] if isinstance(names, str) else names)]
         stuff = [entry.id for entry in self.classes.all() if entry.stuff]
-        with self._step(title, lasting=lasting) as recorder:
+        with self.step(title, lasting=lasting) as recorder:
             for row in rows:
-                sheet = self._store.load(row)
-                self._store.save(recorder, row, sheet, edits.join_stuff(change(sheet), stuff))
+                sheet = self.store.load(row)
+                if (after := change(sheet)) is not sheet:
+                    version = new_id() if after.version == sheet.version else after.version
+                    self.store.save(
+                        recorder,
+                        row,
+                        sheet,
+                        replace(edits.join_stuff(after, stuff), version=version),
+                    )
 
     def update_from_engine(self, name: str, change: Change) -> None:
         """No step of its own: it is undone and redone with the edit that it follows."""
-        row = self._row(name)
+        row = self.row(name)
         with self.database.transaction():
             if recorder := self._history.amend(row):
-                sheet = self._store.load(row)
-                self._store.save(recorder, row, sheet, change(sheet))
+                sheet = self.store.load(row)
+                self.store.save(recorder, row, sheet, change(sheet))
 
     def start_with(self, categories: Sequence[Category]) -> None:
         """Give a new project its first classes, outside the history."""
@@ -182,34 +196,12 @@ class Project:
     def redo(self, name: str) -> HistoryStep | None:
         return self._replay(self.next_redo(name), undo=False)
 
-    def dataset(self) -> Dataset:
-        """The done pictures. The project must stay open while the data set is read."""
-        classes = self.classes.all()
-        names = {entry.id: entry.name for entry in classes}
-        states = self.states()
-        done = sorted((name for name in states if states[name] is State.DONE), key=natural_order)
-        samples = tuple(
-            Sample(name, self.folder / name, frozenset(), partial(self._annotation, name, names))
-            for name in done
-        )
-        left_out = len(set(picture_names(self.folder)) - set(done))
-        return Dataset(tuple(Category(c.name, c.stuff) for c in classes), samples, left_out)
-
-    def _annotation(self, name: str, names: Mapping[int, str]) -> Annotation:
-        path = self.folder / name
-        row = self._row(name)
-        is_same = self.database.value(
-            "SELECT digest FROM pictures WHERE id = ?", row
-        ) == file_digest(path)
-        if not is_same and identity.matching_row(self.database, name, Content.of(path)) != row:
-            raise PictureError(
-                f"{path}: was replaced after it was annotated; open it in the window"
-            )
-        sheet = self._store.load(row)
-        objects = tuple(
-            Object(names[item.class_id], item.mask, item.score) for item in sheet.objects
-        )
-        return Annotation(sheet.shape, objects, sheet.ignore)
+    def versions(self, row: int) -> set[int]:
+        """Every version that a picture's annotations have passed through to become what they are."""
+        sql = """SELECT json_extract(before, '$.version') FROM changes JOIN steps ON id = step
+            WHERE picture = ?1 AND kind = 'pictures' AND NOT undone
+            UNION SELECT version FROM pictures WHERE id = ?1"""
+        return {found[0] for found in self.database.rows(sql, row) if found[0]}
 
     def _register(self, name: str, content: Content) -> None:
         row = identity.strayed_row(self.database, self.folder, content)
@@ -221,19 +213,19 @@ class Project:
                 row or identity.matching_row(self.database, name, content),
             )
 
-    def _row(self, name: str) -> int:
+    def row(self, name: str) -> int:
+        """A picture's id in the database, which it gets here if it has none."""
         if identity.current_row(self.database, name) is None:
             self._register(name, Content.of(self.folder / name))
         return identity.current_row(self.database, name) or 0
 
     @contextmanager
-    def _step(
+    def step(
         self, title: str, of_classes: bool = False, lasting: bool = True
     ) -> Iterator[Recorder]:
-        if self.is_read_only and (lasting or self.database.path):
-            raise ProjectError("this project is open for viewing only")
-        if lasting and self.database.path is None:
-            self.keep_at(self.path)
+        """One named step of the history, and one transaction."""
+        if lasting:
+            self.require_file()
         with self.database.transaction():
             recorder = self._history.begin(title, of_classes)
             yield recorder

@@ -68,6 +68,10 @@ class Sheet:
     """Whether the engine has yet to bring its proposals into line with the user's decisions."""
     basis: str = ""
     """Stands for the model and classes that the proposals came from."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """What an import brought for the picture as a whole: its splits, crowds and other fields."""
+    version: int = 0
+    """Changes with each edit, so that copies of a project can tell who changed what."""
 
     @property
     def objects(self) -> list[Item]:

@@ -53,6 +53,8 @@ class SheetStore:
                 State(row["state"]),
                 bool(row["stale"]),
                 row["basis"],
+                json.loads(row["extra"]),
+                row["version"],
             )
         except (ValueError, zlib.error) as error:
             raise ProjectDamaged(
@@ -79,6 +81,8 @@ class SheetStore:
             "state": after.state.value,
             "stale": after.stale,
             "basis": after.basis,
+            "extra": json.dumps(after.extra),
+            "version": after.version,
             "ignored": self._mask_id(after.ignore),
             "counts": json.dumps(sorted(after.counts.items())),
         }

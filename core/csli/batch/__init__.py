@@ -1,0 +1,1 @@
+"""Segmenting many pictures: here, on several cores, or on a cluster."""

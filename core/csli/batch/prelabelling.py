@@ -1,0 +1,49 @@
+"""Filling a project with proposed objects, so that its pictures open ready."""
+
+from contextlib import closing
+from functools import partial
+
+from csli.analysis import Source
+from csli.batch.job import Recipe
+from csli.batch.report import BatchReport
+from csli.batch.workers import Workers
+from csli.editing.steering import as_items, basis_of, constraints_of, with_proposals
+from csli.inference.settings import Settings
+from csli.progress import Progress, silent, track
+from csli.project.project import Project
+from csli.project.sheet import Sheet, State
+
+
+def prelabel(
+    source: Source, project: Project, progress: Progress = silent, workers: Workers | None = None
+) -> BatchReport:
+    """Pictures that the user has touched are left alone, as are those already done by this source."""
+    project.start_with(project.classes.never_seen(source.categories))
+    mapped = project.classes.of_model(source.categories)
+    basis, states, report = basis_of(source.digest, mapped), project.states(), BatchReport()
+    current = {
+        row[0]
+        for row in project.database.rows(
+            "SELECT name FROM pictures WHERE basis = ? AND NOT displaced", basis
+        )
+    }
+    untouched = [
+        name
+        for name in project.scan()
+        if states.get(name, State.NEW) in (State.NEW, State.PROPOSED)
+    ]
+    waiting = [name for name in untouched if name not in current]
+    report.resumed = len(untouched) - len(waiting)
+    recipe = Recipe(source, constraints_of(Sheet((1, 1)), source.categories, mapped), Settings())
+    with closing(
+        (workers or Workers()).run(recipe, (project.folder / name for name in waiting))
+    ) as outcomes:
+        for name, outcome in zip(track(waiting, "Segmenting", progress), outcomes, strict=True):
+            report.add(project.folder / name, outcome)
+            if not outcome.failure and project.sheet(name, outcome.content).state in (
+                State.NEW,
+                State.PROPOSED,
+            ):
+                found = as_items(outcome.objects(), mapped)
+                project.update_from_engine(name, partial(with_proposals, found=found, basis=basis))
+    return report

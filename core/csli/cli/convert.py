@@ -1,0 +1,37 @@
+"""`csli convert`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from csli.cli import options
+from csli.cli.console import progress_bar, say, say_notes, say_unfinished
+from csli.wording import counted
+
+_FORMATS = "coco, coco-polygons, coco-panoptic, yolo, voc, labelme, masks or csv."
+
+
+def convert(
+    source: options.DatasetArgument,
+    out: Annotated[
+        Path, typer.Argument(help="A .json file for COCO, a .csv file, or else a folder.")
+    ],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS)],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier export.")
+    ] = False,
+    format: options.FormatOption = None,
+    pictures: options.PicturesOption = None,
+    masks: options.MasksOption = None,
+) -> None:
+    """Write a project or a data set in another format."""
+    from csli import exchange
+
+    with progress_bar() as progress:
+        report = exchange.convert(source, out, to, overwrite, progress, format, pictures, masks)
+    say_unfinished(report.unfinished)
+    say_notes(report.notes)
+    say(
+        f"Wrote {counted(report.objects, 'object')} in {counted(report.pictures, 'picture')} to {out}"
+    )

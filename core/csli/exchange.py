@@ -1,0 +1,165 @@
+"""Reading a data set or a project in any format, and writing it in another."""
+
+import weakref
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from csli.dataset import Dataset
+from csli.errors import AlreadyExists, CsliError, DatasetError, NeedsLocation, ProjectInUse
+from csli.files import atomic_folder, require_writable
+from csli.formats.coco_writer import export_coco, export_panoptic
+from csli.formats.labelme import export_labelme
+from csli.formats.mask_folder import export_masks
+from csli.formats.reading import ReadOptions
+from csli.formats.recognise import recognise
+from csli.formats.splits import side_of, with_sides
+from csli.formats.table import export_table
+from csli.formats.voc import export_voc
+from csli.formats.writing import Export
+from csli.formats.yolo import export_yolo
+from csli.progress import Progress, silent
+from csli.project import places
+from csli.project.contents import as_dataset, remember_export
+from csli.project.project import Project
+
+
+@dataclass(frozen=True)
+class Writer:
+    title: str
+    suffix: str
+    """Empty for a folder."""
+    write: Callable[[Export, Path], None]
+
+
+WRITERS = {
+    "coco": Writer("COCO", ".json", export_coco),
+    "coco-polygons": Writer("COCO with polygons", ".json", partial(export_coco, polygons=True)),
+    "coco-panoptic": Writer("COCO panoptic", "", export_panoptic),
+    "yolo": Writer("YOLO segmentation", "", export_yolo),
+    "voc": Writer("PASCAL VOC", "", export_voc),
+    "labelme": Writer("labelme", "", export_labelme),
+    "masks": Writer("Plain masks", "", export_masks),
+    "csv": Writer("A table of objects (CSV)", ".csv", export_table),
+}
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    pictures: int
+    objects: int
+    unfinished: int
+    notes: Counter[str]
+
+
+def project_at(path: Path) -> tuple[Path, Path] | None:
+    """The folder and the file of the project that a path names."""
+    if path.suffix == ".sqlite" and path.is_file():
+        return path.parent, path
+    return (
+        (path, places.project_file(path))
+        if path.is_dir() and places.project_file(path).is_file()
+        else None
+    )
+
+
+def read_dataset(
+    path: Path | str,
+    format: str | None = None,
+    pictures: Path | None = None,
+    masks: str | None = None,
+) -> Dataset:
+    """Read annotated pictures, recognising the format from the files unless it is given.
+
+    A project gives its done pictures. It outranks other annotations in its folder once it has any.
+    """
+    path, own = Path(path), None
+    if not path.exists():
+        raise DatasetError(f"{path}: no such file or folder")
+    if format in (None, "project") and (place := project_at(path)):
+        project = Project(*place, read_only=True)
+        weakref.finalize(project, project.database.close)
+        if (own := as_dataset(project)).samples:
+            return own
+    if own and not recognise(path):
+        return own
+    return read_annotations(path, format, ReadOptions(pictures, masks))
+
+
+def read_annotations(
+    path: Path, format: str | None = None, options: ReadOptions | None = None
+) -> Dataset:
+    """As `read_dataset`, but never a project."""
+    if found := recognise(path, format):
+        return found.read(options or ReadOptions())
+    what = format or "project, nor COCO, SA-1B, labelme, YOLO, VOC or mask"
+    raise DatasetError(f"{path}: holds no {what} data set that can be recognised")
+
+
+def write_dataset(
+    dataset: Dataset,
+    out: Path | str,
+    format: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> ExportReport:
+    """All or nothing. Pictures without a split are given train or val."""
+    if format not in WRITERS:
+        raise CsliError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
+    if not dataset.samples:
+        raise DatasetError("there is nothing to export: no picture is annotated and marked done")
+    out, writer, export = Path(out), WRITERS[format], Export(with_sides(dataset), progress)
+    if writer.suffix:
+        if out.suffix.lower() != writer.suffix:
+            raise CsliError(f"{out}: {writer.title} is written to a {writer.suffix} file")
+        require_writable(out)
+        if out.exists() and not overwrite:
+            raise AlreadyExists(f"{out}: exists already; choose another name, or use --overwrite")
+        writer.write(export, out)
+    else:
+        if (out / places.FILE_NAME).exists():
+            raise CsliError(f"{out}: holds a project, which an export never replaces")
+        with atomic_folder(out, overwrite) as folder:
+            writer.write(export, folder)
+    return ExportReport(
+        len(dataset.samples), export.objects, dataset.unfinished, dataset.notes + export.losses
+    )
+
+
+def for_export(project: Project) -> Dataset:
+    """The done pictures, with the sides and class numbers that later exports will keep."""
+    dataset = with_sides(as_dataset(project))
+    if project.is_read_only:
+        dataset.notes[
+            "the project could not be written, so new sides and class numbers are not remembered"
+        ] = 1
+    else:
+        remember_export(
+            project, {sample.name: side_of(sample.splits) for sample in dataset.samples}
+        )
+    return dataset
+
+
+def convert(
+    source: Path | str,
+    out: Path | str,
+    to: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    format: str | None = None,
+    pictures: Path | None = None,
+    masks: str | None = None,
+) -> ExportReport:
+    source, out = Path(source), Path(out)
+    if source.resolve().is_relative_to(out.resolve()):
+        raise CsliError(f"{out}: is, or holds, the input; choose another name for the output")
+    dataset = read_dataset(source, format, pictures, masks)
+    if dataset.extra.get("is project") and (place := project_at(source)):
+        with suppress(ProjectInUse, NeedsLocation), Project(*place) as project:
+            return write_dataset(for_export(project), out, to, overwrite, progress)
+        with Project(*place, read_only=True) as project:
+            return write_dataset(for_export(project), out, to, overwrite, progress)
+    return write_dataset(dataset, out, to, overwrite, progress)

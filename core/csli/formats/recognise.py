@@ -1,0 +1,133 @@
+"""Telling a data set's format from its files."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from csli.dataset import Dataset
+from csli.errors import CsliError, DatasetError
+from csli.files import PICTURE_SUFFIXES, read_json
+from csli.formats.coco import read_coco
+from csli.formats.coco_results import read_results
+from csli.formats.labelme import read_labelme
+from csli.formats.mask_folder import CLASSES_FILE, pair_masks, read_mask_folder
+from csli.formats.reading import ReadOptions, splits_in
+from csli.formats.sa1b import read_sa1b
+from csli.formats.voc import read_voc
+from csli.formats.yolo import read_description, read_yolo
+from csli.pictures import file_names
+
+_DEEPEST = 2
+
+
+@dataclass(frozen=True)
+class Found:
+    format: str
+    path: Path
+    read: Callable[[ReadOptions], Dataset]
+
+
+def recognise(path: Path, wanted: str | None = None) -> Found | None:
+    """The one data set at a path, of the `wanted` format if that is given."""
+    found = _in_folder(path, wanted) if path.is_dir() else _in_file(path)
+    found = [option for option in found if wanted in (None, option.format)]
+    if len(found) > 1:
+        choices = ", ".join(
+            f"{o.format} ({o.path.relative_to(path) if o.path != path else 'the folder'})"
+            for o in found
+        )
+        raise DatasetError(
+            f"{path}: could be {choices}; name the file that you mean, or use --from FORMAT"
+        )
+    return found[0] if found else None
+
+
+def _kind(document: Any) -> str:
+    if isinstance(document, list):
+        return (
+            "results"
+            if document and isinstance(document[0], dict) and "image_id" in document[0]
+            else ""
+        )
+    keys = document.keys() if isinstance(document, dict) else set()
+    if "shapes" in keys:
+        return "labelme"
+    if {"image", "annotations"} <= keys:
+        return "sa1b"
+    return "coco" if {"images", "annotations", "categories"} <= keys else ""
+
+
+def _in_file(path: Path) -> list[Found]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return [Found("yolo", path, partial(read_yolo, path))]
+    if path.suffix.lower() != ".json":
+        return []
+    kind = _kind(document := read_json(path))
+    readers: dict[str, Callable[[ReadOptions], Dataset]] = {
+        "coco": partial(read_coco, {path: document}),
+        "results": partial(read_results, path, document),
+        "labelme": partial(read_labelme, path.parent, [path]),
+        "sa1b": partial(read_sa1b, path.parent, [path]),
+    }
+    return [Found(kind.replace("results", "coco"), path, readers[kind])] if kind else []
+
+
+def _in_folder(folder: Path, wanted: str | None) -> list[Found]:
+    found = []
+    if (folder / "SegmentationClass").is_dir():
+        found.append(Found("voc", folder, partial(read_voc, folder)))
+    names = file_names(folder)
+    pictures = [name for name in names if name.lower().endswith(PICTURE_SUFFIXES)]
+    for name in names:
+        if "/" not in name and name.lower().endswith((".yaml", ".yml")):
+            with suppress(CsliError, TypeError):
+                found += _in_file(folder / name) * ("names" in read_description(folder / name))
+    found += _json_sets(
+        folder, [folder / name for name in names if name.lower().endswith(".json")], bool(found)
+    )
+    has_masks = (
+        wanted == "masks"
+        or CLASSES_FILE in names
+        or (not found and 4 * len(pair_masks(pictures)) > len(pictures))
+    )
+    return found + [Found("masks", folder, partial(read_mask_folder, folder, pictures))] * has_masks
+
+
+def _json_sets(folder: Path, files: list[Path], has_others: bool) -> list[Found]:
+    """Every file is read, since one that is damaged may be a picture's annotations."""
+    by_kind: dict[str, dict[Path, Any]] = defaultdict(dict)
+    damaged = []
+    for path in files:
+        try:
+            kind = _kind(document := read_json(path))
+        except CsliError as error:
+            damaged.append(error)
+            continue
+        if kind in ("labelme", "sa1b"):
+            by_kind[kind][path] = None
+        elif kind and len(path.relative_to(folder).parts) <= _DEEPEST + 1:
+            by_kind[kind][path] = document
+    if damaged and not has_others:
+        raise damaged[0]
+    readers = {"labelme": read_labelme, "sa1b": read_sa1b}
+    found = [
+        Found(kind, folder, partial(read, folder, list(by_kind[kind])))
+        for kind, read in readers.items()
+        if by_kind[kind]
+    ]
+    splits = [splits_in(path.relative_to(folder).as_posix()) for path in by_kind["coco"]]
+    if splits and all(splits) and len(set(splits)) == len(splits):
+        found.append(Found("coco", folder, partial(read_coco, by_kind["coco"], root=folder)))
+    else:
+        found += [
+            Found("coco", path, partial(read_coco, {path: own}))
+            for path, own in by_kind["coco"].items()
+        ]
+    return found + [
+        Found("coco", path, partial(read_results, path, own))
+        for path, own in by_kind["results"].items()
+    ]

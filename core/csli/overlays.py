@@ -1,0 +1,51 @@
+"""Pictures with their objects drawn on, to look through outside the window."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from csli.dataset import Object
+from csli.errors import CsliError
+from csli.files import EXPORT_MARK
+from csli.masks import paint
+from csli.palette import numbered
+from csli.pictures import reduced
+
+_LONGEST_SIDE = 1600
+_OPACITY = 0.4
+_MARK = ".csli-overlays"
+
+
+def overlay(picture: np.ndarray, objects: Sequence[Object], title: str = "") -> Image.Image:
+    pixels = reduced(picture, _LONGEST_SIDE).copy()
+    shape = (pixels.shape[0], pixels.shape[1])
+    masks = [item.mask.resized(shape) for item in objects]
+    numbers = paint(masks, range(1, len(masks) + 1), shape)
+    colours = np.array([ImageColor.getrgb(numbered(n - 1)) for n in range(len(masks) + 1)])[numbers]
+    around = np.pad(numbers, 1, "edge")
+    shifts = (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:])
+    opacity = (numbers > 0) * np.where(np.any([numbers != s for s in shifts], axis=0), 1, _OPACITY)
+    image = Image.fromarray((pixels + opacity[..., None] * (colours - pixels)).astype(np.uint8))
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(max(max(shape) // 50, 12))
+    style = {"fill": "white", "font": font, "stroke_width": 2, "stroke_fill": "black"}
+    for item, mask in zip(objects, masks, strict=True):
+        if mask.area:
+            text = item.category if item.score == 1 else f"{item.category} {item.score:.0%}"
+            draw.text(mask.middle[::-1], text, anchor="mm", **style)  # type: ignore[arg-type]
+    draw.text((6, 4), title, **style)  # type: ignore[arg-type]
+    return image
+
+
+def overlay_folder(folder: Path) -> Path:
+    """A folder of our own, so that no overlay takes the place of a user's picture."""
+    try:
+        folder.mkdir(exist_ok=True)
+        if any(folder.iterdir()) and not (folder / _MARK).exists():
+            raise CsliError(f"{folder}: holds other files; name a new folder for the pictures")
+        for mark in (_MARK, EXPORT_MARK):
+            (folder / mark).touch()
+    except OSError as error:
+        raise CsliError(f"{folder}: cannot be written ({error.strerror})") from error
+    return folder
