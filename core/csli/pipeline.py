@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from csli.analysis import Analysis
 from csli.cache import DiskCache, cached
@@ -52,6 +53,9 @@ class Pipeline:
     def _load(self, progress: Progress = silent) -> tuple[Dino, Sam]:
         with _loading:
             if self._networks is None:
+                # Our matrices are small, and BLAS's idle threads spin while the networks need the
+                # cores. With one thread, results also cannot depend on the number of cores.
+                threadpool_limits(1, "blas")
                 self._networks = (
                     Dino(self._weights, progress),
                     Sam(weights=self._weights, progress=progress),

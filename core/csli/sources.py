@@ -33,12 +33,6 @@ class SourceChoice:
         self, progress: Progress = silent, cache: "DiskCache | None" = None, lazily: bool = False
     ) -> "Source":
         """Imports wait until here: they are slow, and imported masks need no networks."""
-        from threadpoolctl import threadpool_limits
-
-        import csli.analysis  # noqa: F401
-
-        # Our matrices are small, and BLAS's idle threads spin while the networks need the cores.
-        threadpool_limits(1, "blas")
         if self.proposals is None:
             from csli.pipeline import Pipeline
 

@@ -73,11 +73,8 @@ class Workers:
 
 
 def _start_process(recipe: Recipe, threads: int) -> None:
-    from threadpoolctl import threadpool_limits
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ["CSLI_THREADS"] = str(threads)
-    threadpool_limits(1, "blas")
     _recipes.append(recipe)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

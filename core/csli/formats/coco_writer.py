@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 from PIL import Image
 
 from csli.dataset import Annotation, Category, Object
 from csli.files import atomic_write, write_json
 from csli.formats.polygons import polygons_of
-from csli.formats.rle import encode_mask
+from csli.formats.rle import encode_mask, measure_polygons
 from csli.formats.splits import side_of
 from csli.formats.writing import Export, subfolders
 from csli.masks import Mask, masks_from_labels, union
@@ -59,9 +60,15 @@ def _geometry(item: Object, polygons: bool, is_crowd: bool) -> dict[str, Any]:
     if "coco" in outline and (is_crowd or not polygons or "polygons" in outline):
         return outline["coco"]
     # An outline that came as polygons costs nothing to keep, and loses nothing.
-    as_polygons = not is_crowd and (polygons or "polygons" in outline)
-    segmentation = polygons_of(item) if as_polygons else encode_mask(item.mask)
-    return {"segmentation": segmentation, "iscrowd": int(is_crowd), **_measures(item.mask)}
+    if "polygons" in outline and not is_crowd:
+        drawn = {
+            "segmentation": outline["polygons"],
+            **measure_polygons(outline["polygons"], item.mask.shape),
+        }
+    else:
+        segmentation = polygons_of(item) if polygons and not is_crowd else encode_mask(item.mask)
+        drawn = {"segmentation": segmentation, **_measures(item.mask)}
+    return {**drawn, "iscrowd": int(is_crowd)}
 
 
 def write_coco(
@@ -100,14 +107,14 @@ def write_coco(
                     {
                         **fields,
                         **_geometry(item, polygons, item in annotation.asides),
-                        **({"score": round(item.score, 4)} if has_score else {}),
+                        **({"score": round(float(item.score), 4)} if has_score else {}),
                         "id": ids.take(fields.get("id")),
                         "image_id": images[-1]["id"],
                         "category_id": classes[item.category]["id"],
                     }
                 )
             if entries:
-                file.write(separator + json.dumps(entries)[1:-1].encode())
+                file.write(separator + orjson.dumps(entries)[1:-1])
                 separator = b", "
         rest = {
             "info": {},

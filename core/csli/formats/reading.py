@@ -60,8 +60,13 @@ def coco_object(
     if isinstance(segmentation, dict):
         mask = decode_mask(segmentation, shape)
         return Object(name, mask, score, extra) if mask.area else None
-    if not (polygons := checked_polygons(segmentation or [], shape)):
-        return None
+    polygons = checked_polygons(segmentation or [], shape)
+    return polygon_object(name, polygons, shape, score, extra) if polygons else None
+
+
+def polygon_object(
+    name: str, polygons: list[list[float]], shape: Shape, score: float, extra: dict[str, Any]
+) -> Object:
     extra = extra | {"outline": extra.get("outline", {}) | {"polygons": polygons}}
     return Object(name, LazyMask(shape, partial(decode_mask, polygons, shape)), score, extra)
 

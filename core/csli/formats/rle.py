@@ -73,3 +73,10 @@ def _expand(text: str) -> list[int]:
             runs.append(value + runs[-2] if len(runs) > 2 else value)
             value = shift = 0
     return runs
+
+
+def measure_polygons(polygons: list[list[float]], shape: Shape) -> dict[str, Any]:
+    """COCO's area and box of their pixels, without drawing them."""
+    parts = rle.frPyObjects(polygons, *shape)
+    merged = parts[0] if len(parts) == 1 else rle.merge(parts)
+    return {"area": int(rle.area(merged)), "bbox": rle.toBbox(merged).astype(int).tolist()}

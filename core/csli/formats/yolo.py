@@ -1,20 +1,23 @@
 """YOLO segmentation: a YAML file, and one text file of outlines a picture."""
 
 import json
+import math
 from functools import partial
+from itertools import cycle
+from operator import mul, truediv
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
-from csli.dataset import MAX_CLASSES, Annotation, Category, Dataset, Sample
+from csli.dataset import MAX_CLASSES, Annotation, Category, Dataset, Object, Sample
 from csli.errors import DatasetError
 from csli.files import read_lines, read_text
 from csli.formats.polygons import single_polygon
-from csli.formats.reading import ReadOptions, coco_object, reading
+from csli.formats.reading import ReadOptions, polygon_object, reading
 from csli.formats.splits import side_of
 from csli.formats.writing import Export, subfolders
+from csli.masks import Shape
 from csli.pictures import picture_names, picture_shape
 
 _SPLITS = ("train", "val", "test")
@@ -103,31 +106,49 @@ def _label_file(picture: Path) -> Path:
 
 
 def _annotation(picture: Path, classes: list[str], options: ReadOptions) -> Annotation:
-    path, shape, objects = _label_file(picture), picture_shape(picture), []
-    for number, line in enumerate(read_lines(path) if path.exists() else (), 1):
-        with reading(path, f"object {number}"):
-            index, *rest = line.split()
-            values, score = np.array(rest, float), 1.0
-            if not float(index).is_integer() or not 0 <= float(index) < len(classes):
-                raise ValueError(f"its class {index} is not among the {len(classes)} names")
-            if len(values) % 2 and 0 <= values[-1] <= 1:
-                values, score = values[:-1], float(values[-1])
-            if len(values) < 4 or not (np.abs(values - 0.5) < 1).all():
-                raise ValueError("expected pairs of coordinates from 0 to 1")
-            points = values.reshape(-1, 2)
-            if len(points) == 2:
-                options.notes["boxes were read as rectangles"] += 1
-                points = points[0] + points[1] * [
-                    (-0.5, -0.5),
-                    (0.5, -0.5),
-                    (0.5, 0.5),
-                    (-0.5, 0.5),
-                ]
-            polygon = (points * shape[::-1]).ravel().tolist()
-            extra = {"outline": {"yolo": " ".join(rest[: len(values)])}} if len(values) > 4 else {}
-            objects.append(coco_object(classes[int(float(index))], [polygon], shape, score, extra))
+    path, shape = _label_file(picture), picture_shape(picture)
+    objects: list[Object] = []
     with reading(path):
-        return Annotation(shape, tuple(filter(None, objects)))
+        for number, line in enumerate(read_lines(path) if path.exists() else (), 1):
+            try:
+                objects.append(_object(line, classes, shape, options))
+            except ValueError as error:
+                raise DatasetError(f"{path}: object {number} cannot be read: {error}") from error
+        return Annotation(shape, tuple(objects))
+
+
+def _object(line: str, classes: list[str], shape: Shape, options: ReadOptions) -> Object:
+    """A line is a class, then points or a box's centre and size, then perhaps a score."""
+    words = line.split()
+    index, *values = map(float, words)
+    if not index.is_integer() or not 0 <= index < len(classes):
+        raise ValueError(f"its class {words[0]} is not among the {len(classes)} names")
+    score = values.pop() if len(values) % 2 else 1.0
+    if (
+        len(values) < 4
+        or not (-0.5 < min(values) <= max(values) < 1.5 and 0 <= score <= 1)
+        or math.isnan(sum(values))
+    ):
+        raise ValueError("expected pairs of coordinates from 0 to 1")
+    outline: dict[str, Any] = {"yolo": " ".join(words[1 : 1 + len(values)])}
+    if len(values) == 4:
+        options.notes["boxes were read as rectangles"] += 1
+        x, y, across, down = values[0], values[1], values[2] / 2, values[3] / 2
+        values, outline = (
+            [
+                x - across,
+                y - down,
+                x + across,
+                y - down,
+                x + across,
+                y + down,
+                x - across,
+                y + down,
+            ],
+            {},
+        )
+    polygon = list(map(mul, values, cycle(shape[::-1])))
+    return polygon_object(classes[int(index)], [polygon], shape, score, {"outline": outline})
 
 
 def export_yolo(export: Export, folder: Path) -> None:
@@ -154,5 +175,7 @@ def export_yolo(export: Export, folder: Path) -> None:
 
 
 def _fractions(polygon: list[float], shape: tuple[int, int]) -> str:
-    values = (np.array(polygon).reshape(-1, 2) / shape[::-1]).clip(0, 1).ravel().tolist()
+    values = list(map(truediv, polygon, cycle(shape[::-1])))
+    if values and not 0 <= min(values) <= max(values) <= 1:
+        values = [min(max(value, 0), 1) for value in values]
     return ("%.6f " * len(values) % tuple(values)).rstrip()
