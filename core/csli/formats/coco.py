@@ -13,6 +13,7 @@ from csli.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.formats.reading import (
     PictureFinder,
     ReadOptions,
+    class_name,
     coco_object,
     reading,
     splits_in,
@@ -74,7 +75,7 @@ class _File:
                 raise ValueError(
                     f"annotation {stray.get('id')} is of image {stray['image_id']!r}, which is not listed"
                 )
-            names = {entry["id"]: str(entry["name"]) for entry in document["categories"]}
+            names = {entry["id"]: class_name(entry["name"]) for entry in document["categories"]}
             # Roboflow and labelme add a category 0 that is no class.
             real = [
                 c
@@ -82,7 +83,7 @@ class _File:
                 if c["id"] != 0 or 0 in used or not _is_dummy(c, document)
             ]
             categories = [
-                Category(str(c["name"]), c.get("isthing") == 0, {"coco": c}) for c in real
+                Category(names[c["id"]], c.get("isthing") == 0, {"coco": c}) for c in real
             ]
         return cls(path, options, names, categories, by_image, crowds != {True})
 

@@ -13,7 +13,7 @@ from csli.dataset import MAX_CLASSES, MAX_OBJECTS, Category, Dataset, Object
 from csli.errors import CsliError, DatasetError
 from csli.files import read_json
 from csli.formats.coco import read_coco
-from csli.formats.reading import NameIndex, ReadOptions, reading
+from csli.formats.reading import NameIndex, ReadOptions, class_name, reading
 from csli.formats.rle import decode_mask
 from csli.masks import Shape
 from csli.pictures import picture_names
@@ -114,7 +114,7 @@ def _padded(key: str) -> str:
 def _names(document: Any) -> tuple[dict[str, str], dict[str, str]]:
     """Each file name's image id, and each class id's name."""
     files = {str(image["file_name"]): str(image["id"]) for image in document["images"]}
-    return files, {str(entry["id"]): str(entry["name"]) for entry in document["categories"]}
+    return files, {str(entry["id"]): class_name(entry["name"]) for entry in document["categories"]}
 
 
 def _id_in_name(stem: str, known: Container[str]) -> str | None:

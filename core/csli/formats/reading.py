@@ -45,6 +45,13 @@ def reading(path: Path, what: str = "the file") -> Iterator[None]:
         raise DatasetError(f"{path}: {what}: {error}") from error
 
 
+def class_name(stored: Any) -> str:
+    """Names that look the same are the same, however their accents and spaces were typed."""
+    if stored is None or not (name := unicodedata.normalize("NFC", str(stored)).strip()):
+        raise ValueError("a class has no name")
+    return name
+
+
 def stated_shape(path: Path, height: Any, width: Any) -> Shape:
     shape = int(height), int(width)
     if min(shape) < 1:
