@@ -47,7 +47,7 @@ def project_folder(path: Path) -> Path:
 
 
 def open_collection(path: Path, location: Path | None = None) -> Collection:
-    """A single picture or a data set is usually opened just to look, and gets no file until edited."""
+    """A picture or a data set is often opened just to look, and gets no file until edited."""
     folder, problem = project_folder(path), None
     location = location or (path if path.suffix == ".sqlite" else None)
     try:

@@ -1,4 +1,4 @@
-"""The run that the debugger shows, and the experiments on it. They reach the project only by Apply."""
+"""The run that the debugger shows, and experiments, which reach the project only by Apply."""
 
 from __future__ import annotations
 

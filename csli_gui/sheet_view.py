@@ -49,13 +49,13 @@ class SheetView(QObject):
         self.changed.emit()
 
     def colours(self, sheet: Sheet) -> dict[int, str]:
-        """By id. Deleted objects keep their turn in the palette, so that the rest keep their colours."""
+        """By id. Deleted objects keep their turn, so that the rest keep their colours."""
         if self.looks.by_class:
             return {item.id: self._editor.classes[item.class_id].colour for item in sheet.items}
         return {item.id: numbered(place) for place, item in enumerate(sheet.items)}
 
     def show_stroke(self, mask: Mask | None, target: Item | None = None, adds: bool = True) -> None:
-        """`mask` is live: the canvas is patched as it grows. With no target it is an ignore region."""
+        """`mask` is live: the canvas is patched as it grows. Ignore regions have no target."""
         self._stroke, self._scribble = _LiveStroke(mask, target, adds) if mask else None, []
         self._swap()
 
@@ -71,7 +71,7 @@ class SheetView(QObject):
             self.changed.emit()
 
     def show_preview(self, mask: Mask | None, adds: bool, is_firm: bool) -> None:
-        colour = ("#56b4e9" if is_firm else "#ffffff") if adds else _EXCLUDE
+        colour = ("#00e5ff" if is_firm else "#ffffff") if adds else _EXCLUDE
         self.canvas.set_highlight(
             [outlined([mask], [colour], 0.45 if is_firm else 0.2)] if mask else []
         )

@@ -96,7 +96,9 @@ class StageView(QWidget):
     def _advice(self) -> str:
         editor, tool = self._editor, self.canvas.tool
         if tool is None:
-            return "Dashed objects are proposed. Click one to see why; Enter accepts it, Delete removes it."
+            return (
+                "Dashed objects are proposed. Click one to see why; Enter accepts, Delete removes."
+            )
         target = editor.target(tool.starts_new)
         if not tool.paints or (target is None and not editor.paint_ignored):
             return tool.hint

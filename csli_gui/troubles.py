@@ -77,8 +77,8 @@ class Troubles(QObject):
             if shape := project.replaced_shape(picture.name, picture.content):
                 fits = shape == picture.content.shape and not project.is_read_only
                 self._notice.say(
-                    f"{picture.name} has changed since it was annotated. The earlier annotations are "
-                    "kept, and come back with the earlier file.",
+                    f"{picture.name} has changed since it was annotated. The earlier annotations "
+                    "are kept, and come back with the earlier file.",
                     {"Use them here": self._take_over} if fits else {},
                 )
 

@@ -40,7 +40,7 @@ class Object:
     score: float = 1.0
     """The chance that the object is right."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """What a file said of it besides, by format. "outline" holds only while the mask is unchanged."""
+    """What else a file said of it, by format. "outline" goes when the mask changes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +118,9 @@ class Dataset:
             raise DatasetError(
                 f"{len(self.categories)} classes are over the limit of {MAX_CLASSES}"
             )
+        spellings = Counter(category.name.casefold() for category in self.categories)
+        for name in (name for name, count in spellings.items() if count > 1):
+            self.notes[f"the class {name!r} is spelt in more than one case, kept apart"] = 1
 
     @property
     def splits(self) -> list[str]:

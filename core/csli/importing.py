@@ -64,7 +64,7 @@ def import_annotations(
     names: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
-    """One step of the history. Pictures and classes are matched by name, and no work is replaced."""
+    """One step of the history. Pictures and classes match by name; no work is replaced."""
     if not isinstance(source, Dataset):
         place = project_at(Path(source))
         if place is None or place[1].resolve() == project.path.resolve():
@@ -127,7 +127,7 @@ def _sheet(annotation: Annotation, sample: Sample, classes: dict[str, int]) -> S
         for o in annotation.objects
         if o.mask.area
     ]
-    # Outlines too thin to cover a pixel are kept aside, like boxes, so that they are exported again.
+    # Outlines too thin to cover a pixel are kept aside, like boxes, to be exported again.
     asides = [*annotation.asides, *(item for item in annotation.objects if not item.mask.area)]
     extra = dict(annotation.extra)
     origin = extra.pop("project", {})

@@ -2,7 +2,7 @@
 
 # From the qualitative schemes of Okabe and Ito, and of Paul Tol.
 PALETTE = (
-    *("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#cc79a7", "#0072b2"),
+    *("#56b4e9", "#e69f00", "#009e73", "#f0e442", "#cc79a7", "#0072b2"),
     *("#d55e00", "#44bb99", "#aa4499", "#bbcc33", "#ffaabb", "#99ddff"),
 )
 

@@ -151,8 +151,8 @@ def _read_deep_tiff(path: Path, content: bytes | None) -> np.ndarray | None:
         colours = 1 if is_grey else page.samplesperpixel - len(page.extrasamples)
         if planes > colours + len(alphas):
             raise PictureError(
-                f"{path}: holds {planes // colours} frames or channels; save the one you want, or an "
-                "RGB composite, as a picture of its own"
+                f"{path}: holds {planes // colours} frames or channels; save the one you want, "
+                "or an RGB composite, as a picture of its own"
             )
         is_plain = page.bitspersample <= 8 or (is_grey and page.dtype in (np.uint16, np.float32))
         if is_plain or page.compression not in tifffile.TIFF.DECOMPRESSORS:

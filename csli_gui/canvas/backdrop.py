@@ -24,7 +24,7 @@ class Backdrop:
             self._levels.append(np.asarray(image))
 
     def render(self, sampling: Sampling, grey: bool, tone: tuple[float, float]) -> QImage:
-        """The part in view, one pixel for each sample. `tone` is brightness and contrast, about 0."""
+        """The part in view, one pixel for each sample. `tone` is brightness and contrast."""
         image = QImage(len(sampling.columns), len(sampling.rows), QImage.Format.Format_RGB32)
         if image.isNull():
             return image

@@ -49,7 +49,7 @@ class ConflictDialog(QDialog):
     def _show_next(self) -> None:
         name, folder = self._waiting[0].name, self._session.library.folder
         self.label.setText(
-            f"{name} was changed both here and in what you imported. {len(self._waiting)} to decide."
+            f"{name} was changed both here and in the import. {len(self._waiting)} to decide."
         )
         self.canvas.set_backdrop(None)
         if folder:

@@ -1,17 +1,30 @@
 """The objects on screen: the project's, or those of the step on show."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QItemSelection,
+    QItemSelectionModel,
+    QSize,
+    Qt,
+)
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from csli.project.sheet import Item
-from csli_gui.colours import swatch
 from csli_gui.focus import Focus
 from csli_gui.laboratory import Laboratory
+from csli_gui.panels.pictures import ROOT, Index
 from csli_gui.session import Session
 from csli_gui.stage_view import StageView
 from csli_gui.stages import object_colour
+
+_HEADINGS = ("Object", "Confidence", "IoU")
+_TEXT, _ICON, _FONT = map(
+    int, (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.DecorationRole, Qt.ItemDataRole.FontRole)
+)
 
 
 class _Row(NamedTuple):
@@ -20,43 +33,88 @@ class _Row(NamedTuple):
     texts: list[str]
 
 
-class ObjectList(QTreeWidget):
+class _Objects(QAbstractTableModel):
+    def __init__(self, focus: Focus) -> None:
+        super().__init__(focus)
+        self._focus = focus
+        self.rows: list[_Row] = []
+        self._bold = QFont()
+        self._bold.setBold(True)
+
+    def show_rows(self, rows: list[_Row]) -> None:
+        """Rows change in place, so that an edit keeps the scroll position."""
+        self.layoutAboutToBeChanged.emit()
+        for index in self.persistentIndexList():
+            if index.row() >= len(rows):
+                self.changePersistentIndex(index, ROOT)
+        self.rows = rows
+        self.layoutChanged.emit()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return len(_HEADINGS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        return (
+            _HEADINGS[section]
+            if orientation == Qt.Orientation.Horizontal and role == _TEXT
+            else None
+        )
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role == _TEXT:
+            return self.rows[index.row()].texts[index.column()]
+        if role == _ICON and index.column() == 0:
+            return QColor(self.rows[index.row()].colour)
+        is_hovered = role == _FONT and self.rows[index.row()].id == self._focus.hovered_object
+        return self._bold if is_hovered else None
+
+
+class ObjectList(QTableView):
     def __init__(
         self, session: Session, laboratory: Laboratory, focus: Focus, view: StageView
     ) -> None:
-        super().__init__()
+        super().__init__(showGrid=False, wordWrap=False)
         self._editor, self._playback, self._focus, self._view = (
             session.editor,
             laboratory.playback,
             focus,
             view,
         )
-        self._rows: list[_Row] = []
-        self._items: dict[int, QTreeWidgetItem] = {}
-        self._bold: QTreeWidgetItem | None = None
-        self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
+        self._objects, self._is_refreshing = _Objects(focus), False
+        self.setModel(self._objects)
         self.setMouseTracking(True)
-        self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.setHeaderLabels(["Object", "Confidence", "IoU"])
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.setIconSize(QSize(12, 12))
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        for column, digits in ((1, 12), (2, 6)):
+            self.setColumnWidth(column, digits * self.fontMetrics().horizontalAdvance("0"))
         self.setColumnHidden(2, True)
         view.redrawn.connect(self._refresh)
-        focus.hover_changed.connect(self._embolden)
-        self.itemSelectionChanged.connect(self._choose)
-        self.itemEntered.connect(lambda item: focus.hover(object=self._id_of(item)))
+        focus.hover_changed.connect(self.viewport().update)
+        self.selectionModel().selectionChanged.connect(self._choose)
+        self.entered.connect(lambda index: focus.hover(object=self._objects.rows[index.row()].id))
 
-    def _id_of(self, item: QTreeWidgetItem) -> int:
-        return self._rows[self.indexOfTopLevelItem(item)].id
+    def _selected_ids(self) -> list[int]:
+        return [
+            self._objects.rows[index.row()].id for index in self.selectionModel().selectedRows()
+        ]
 
     def _choose(self) -> None:
-        ids = [self._id_of(item) for item in self.selectedItems()]
+        if self._is_refreshing:
+            return
         if self._view.shows_sheet:
-            self._editor.select(ids)
+            self._editor.select(self._selected_ids())
         else:
-            self._focus.set(object=ids[-1] if ids else None, spot=None)
+            self._focus.set(object=next(iter(self._selected_ids()), None), spot=None)
 
     def _sheet_rows(self) -> list[_Row]:
         sheet, classes = self._editor.sheet, self._editor.classes
@@ -83,36 +141,20 @@ class ObjectList(QTreeWidget):
         of_sheet = self._view.shows_sheet
         rows = self._sheet_rows() if of_sheet else self._run_rows()
         chosen = self._editor.selection if of_sheet else [self._focus.object]
-        with QSignalBlocker(self):
-            # Items are reused, so that an edit keeps the scroll position and costs little.
-            self._set_bold(None)
-            while self.topLevelItemCount() > len(rows):
-                self.takeTopLevelItem(len(rows))
-            self._items = {}
-            for place, row in enumerate(rows):
-                item = self._items[row.id] = self.topLevelItem(place) or QTreeWidgetItem(self)
-                if [row] != self._rows[place : place + 1]:
-                    item.setIcon(0, swatch(row.colour))
-                    for column, text in enumerate(row.texts):
-                        item.setText(column, text)
-                if item.isSelected() != (row.id in chosen):
-                    item.setSelected(row.id in chosen)
-                    if row.id in chosen:
-                        self.scrollToItem(item)
-            self._rows = rows
+        places = [place for place, row in enumerate(rows) if row.id in chosen]
+        self._is_refreshing = True
+        if rows != self._objects.rows:
+            self._objects.show_rows(rows)
             self.setColumnHidden(2, not any(row.texts[2] for row in rows))
-        self._embolden()
-
-    def _embolden(self) -> None:
-        self._set_bold(self._items.get(self._focus.hovered_object or -1))
-
-    def _set_bold(self, item: QTreeWidgetItem | None) -> None:
-        font = self.font()
-        for target, bold in ((self._bold, False), (item, True)):
-            if target:
-                font.setBold(bold)
-                target.setData(0, Qt.ItemDataRole.FontRole, font)
-        self._bold = item
+        if set(self._selected_ids()) != {rows[place].id for place in places}:
+            selection = QItemSelection()
+            for place in places:
+                selection.select(self._objects.index(place, 0), self._objects.index(place, 2))
+                self.scrollTo(self._objects.index(place, 0))
+            self.selectionModel().select(
+                selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
+            )
+        self._is_refreshing = False
 
     def leaveEvent(self, event: QEvent) -> None:
         self._focus.hover()

@@ -58,6 +58,9 @@ class Plot(pg.PlotWidget):
             self.key.clear()
             if frame:
                 self.draw_run()
+            for sample, label in self.key.items:
+                self.key.layout.setAlignment(label, Qt.AlignmentFlag.AlignVCenter)
+                label.setMaximumHeight(sample.height())
         if frame:
             self.draw_step(frame)
 

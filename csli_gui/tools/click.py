@@ -19,7 +19,7 @@ _DRAG_DISTANCE = 6
 
 
 class Click(Tool):
-    hint = "Click or drag a box; more clicks include, right-clicks exclude. T: part or whole. Enter accepts."
+    hint = "Click or drag a box; right-click excludes. T: part or whole. Enter accepts."
     starts_new = True
 
     def __init__(self, session: Session, view: SheetView, outlining: Outlining) -> None:
@@ -122,10 +122,12 @@ class Click(Tool):
         self.view.show_preview(mask, self._adds or not self.is_drawing, is_firm=self.is_drawing)
 
     def accept(self) -> None:
-        """Accepting an answer that is still being sharpened waits for it, but not the user."""
-        self._accepting = self.is_drawing
-        if self.is_final:
+        """An answer that is still being sharpened is waited for, unless the user insists."""
+        is_coming = self.session.bridge.is_busy("sam", "embed", "click")
+        if self.is_final or self._accepting or not is_coming:
             self.put_down()
+        else:
+            self._accepting = self.is_drawing
 
     def put_down(self) -> None:
         mask, was_drawing = self.mask, self.is_drawing

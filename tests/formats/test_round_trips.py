@@ -298,3 +298,17 @@ def test_predictions_are_scored_with_ap_and_the_worst_are_drawn(cli, tmp_path):
         "01 b.jpg",
         "02 a.jpg",
     ]
+
+
+def test_labels_that_only_look_different_are_one_class(tmp_path):
+    square = [[0, 0], [9, 0], [9, 9]]
+    shapes = [
+        {"label": name, "points": square}
+        for name in ("caf\u00e9", "cafe\u0301", " caf\u00e9 ", "Caf\u00e9")
+    ]
+    (tmp_path / "a.json").write_text(
+        json.dumps({"shapes": shapes, "imageHeight": 9, "imageWidth": 9})
+    )
+    dataset = csli.read_dataset(tmp_path)
+    assert [category.name for category in dataset.categories] == ["Café", "café"]
+    assert "more than one case" in " ".join(dataset.notes)

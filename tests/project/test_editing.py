@@ -82,6 +82,11 @@ def test_paint_protects_others_unless_told_and_never_takes_from_a_locked_one():
         edits.delete(locked, [neighbour.id])
 
 
+def test_deleting_lowers_a_fixed_count():
+    cow = Item(1, LEFT)
+    assert edits.delete(Sheet(SHAPE, (cow,), counts={1: 3, 2: 1}), [cow.id]).counts == {1: 2, 2: 1}
+
+
 def test_superpixels_of_a_large_picture_snap_to_its_edges():
     shape = (2000, 3000)
     bright = box(0, 2000, 0, 1507, shape)

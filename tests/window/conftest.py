@@ -2,19 +2,29 @@ import threading
 
 import pytest
 from PySide6.QtCore import QSettings
-from user import User
+from user import User, UserAtXServer
 
+from csli.inference.warm_up import warm_up
+from csli.networks.sam import Sam
+from csli.progress import silent
 from csli.sources import SourceChoice
 from csli_gui.window import Window
 
 
+@pytest.fixture(scope="session")
+def engine_ready(pipeline):
+    """Downloading and compiling are done first, so that no wait in a test has to allow for them."""
+    warm_up(silent)
+    Sam(1024)
+
+
 @pytest.fixture
-def launch(qtbot, tmp_path):
+def launch(qtbot, tmp_path, engine_ready):
     """Starts real windows that keep their layout in the test's folder, and leave no thread."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     windows = []
 
-    def start(path=None, source=None, terms=()):
+    def start(path=None, source=None, terms=(), real_input=False):
         window = Window(source or SourceChoice(), terms)
         window.session.cache.folder = tmp_path / "cache"
         windows.append(window)
@@ -24,7 +34,8 @@ def launch(qtbot, tmp_path):
             window.activateWindow()
         if path:
             window.session.library.open(path)
-        return User(qtbot, window)
+        is_real = real_input and UserAtXServer.is_possible()
+        return (UserAtXServer if is_real else User)(qtbot, window)
 
     yield start
     for window in windows:

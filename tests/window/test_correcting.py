@@ -39,6 +39,7 @@ def type_class(user, name):
     box.lineEdit().selectAll()
     QTest.keyClicks(box, name)
     QTest.keyClick(box, Qt.Key.Key_Return)
+    user.return_to_window()
 
 
 def mask_at(user, row, column):
@@ -131,7 +132,7 @@ def scribble_delete_and_hide(user):
 
 
 def test_five_pictures_from_proposed_to_done_with_every_tool_survive_a_restart(launch, five):
-    user, starts, ends = launch(five), [], []
+    user, starts, ends = launch(five, real_input=True), [], []
     for work in (
         brush_and_erase,
         click_and_box,
@@ -149,7 +150,7 @@ def test_five_pictures_from_proposed_to_done_with_every_tool_survive_a_restart(l
         ends.append(contents(user.editor.project.sheet(name)))
     user.window.close()
 
-    user = launch(five).settle()
+    user = launch(five, real_input=True).settle()
     assert list(user.session.library.states.values()) == [State.DONE] * 5
     for start, end in zip(starts, ends, strict=True):
         assert contents(user.settle().editor.sheet) == end

@@ -51,6 +51,23 @@ def test_stepping_scrubbing_and_playing(user):
     assert user.playback.index == last and user.playback.mode == "paused"
 
 
+def test_the_object_list_follows_each_step_and_selects(user):
+    objects = user.window.objects
+    for index, frame in enumerate(user.playback.reel.frames[:-1]):
+        user.playback.seek(index)
+        user.qtbot.wait(5)
+        cells = [
+            objects.indexAt(QPoint(30, objects.rowViewportPosition(row) + 2))
+            for row in range(len(frame.step.objects))
+        ]
+        assert [cell.data() for cell in cells] == [
+            user.playback.reel.run.name(s) for s in frame.step.objects
+        ]
+    user.press("End")
+    QTest.mouseClick(objects.viewport(), LEFT, pos=QPoint(30, 5))
+    assert user.editor.selection == [user.editor.sheet.objects[0].id]
+
+
 def test_pausing_really_pauses_and_pruning_can_stop_the_run(user):
     [term], finished = user.laboratory.terms, user.playback.reel
     user.press("Home")

@@ -1,13 +1,15 @@
 """Someone at the keyboard and mouse of a real window."""
 
+import shutil
+import subprocess
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
-# A first run downloads the weights.
-PATIENCE = 20_000
+PATIENCE = 60_000
 FOREGROUND = (
     "folder",
     "picture",
@@ -65,14 +67,14 @@ class User:
         [box] = [box for box in self.window.findChildren(QMessageBox) if box.isVisible()]
         question = box.text()
         next(button for button in box.buttons() if verb in button.text()).click()
-        self._return_to_window()
+        self.return_to_window()
         return question
 
     def pick(self, text=None):
         [dialog] = [d for d in self.window.findChildren(QInputDialog) if d.isVisible()]
         dialog.setTextValue(text or dialog.comboBoxItems()[0])
         dialog.accept()
-        self._return_to_window()
+        self.return_to_window()
 
     def double_click(self, row, column, pane=0):
         QTest.mouseDClick(self.window.windowHandle(), LEFT, pos=self._at(row, column, pane))
@@ -84,9 +86,9 @@ class User:
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         assert not dialog.isVisible()
-        self._return_to_window()
+        self.return_to_window()
 
-    def _return_to_window(self):
+    def return_to_window(self):
         self.window.activateWindow()
         self.wait(self.window.isActiveWindow)
 
@@ -95,10 +97,8 @@ class User:
         """The classes of the project's objects, which the list must show too."""
         names = [self.editor.classes[item.class_id].name for item in self.editor.sheet.objects]
         if self.window.view.shows_sheet:
-            rows = map(
-                self.window.objects.topLevelItem, range(self.window.objects.topLevelItemCount())
-            )
-            assert [row.text(0) for row in rows] == names
+            listed = self.window.objects.model()
+            assert [listed.index(row, 0).data() for row in range(listed.rowCount())] == names
         return sorted(names)
 
     @property
@@ -112,3 +112,44 @@ class User:
     @property
     def titles(self):
         return [pane.title for pane in self.canvas.panes]
+
+
+class UserAtXServer(User):
+    """Input goes through the X server, and so meets real focus and real key handling."""
+
+    @staticmethod
+    def is_possible():
+        return QApplication.platformName() == "xcb" and shutil.which("xdotool")
+
+    def _send(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], check=True)
+        self.qtbot.wait(20)
+        QApplication.sync()
+
+    def press(self, *keys):
+        names = {"Esc": "Escape", "Del": "Delete", "Backspace": "BackSpace", "]": "bracketright"}
+        for key in keys:
+            self.canvas.setFocus()
+            *modifiers, last = key.split("+")
+            self._send(
+                "key",
+                "+".join([*modifiers, names.get(last, last.lower() if len(last) == 1 else last)]),
+            )
+
+    def move(self, row, column, pane=0):
+        place = (
+            self.window.mapToGlobal(self._at(row, column, pane)) * self.window.devicePixelRatioF()
+        )
+        self._send("mousemove", place.x(), place.y())
+
+    def click(self, row, column, pane=0, button=LEFT, modifier=None):
+        self.move(row, column, pane)
+        shift = ["keydown", "shift"] * bool(modifier), ["keyup", "shift"] * bool(modifier)
+        self._send(*shift[0], "click", 1 if button == LEFT else 3, *shift[1])
+
+    def drag(self, *points, button=LEFT):
+        self.move(*points[0])
+        self._send("mousedown", 1 if button == LEFT else 3)
+        for point in points[1:]:
+            self.move(*point)
+        self._send("mouseup", 1 if button == LEFT else 3)

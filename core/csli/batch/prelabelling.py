@@ -17,7 +17,8 @@ from csli.project.sheet import Sheet, State
 def prelabel(
     source: Source, project: Project, progress: Progress = silent, workers: Workers | None = None
 ) -> BatchReport:
-    """Pictures that the user has touched are left alone, as are those already done by this source."""
+    """Pictures that the user has touched, or that this source has done, are left alone."""
+    project.require_file()
     project.start_with(project.classes.never_seen(source.categories))
     mapped = project.classes.of_model(source.categories)
     basis, states, report = basis_of(source.digest, mapped), project.states(), BatchReport()

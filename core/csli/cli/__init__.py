@@ -1,5 +1,6 @@
 """The `csli` command. Each subcommand is a thin call into the Python API."""
 
+import io
 import sys
 
 import typer
@@ -22,6 +23,9 @@ for command in (segment, train, evaluate, convert, fit_noise):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A class in another script must not crash a console that cannot show it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="csli")
     except CsliError as error:

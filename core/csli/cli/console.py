@@ -1,15 +1,19 @@
 """Messages and progress, on standard error."""
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich import progress as bars
 from rich.console import Console
 
 from csli.progress import Progress
 from csli.wording import counted, remarks
+
+_LOG_INTERVAL = 15
 
 
 def say(message: str) -> None:
@@ -28,7 +32,7 @@ def say_unfinished(pictures: int) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """One bar for whatever is being done. It is drawn only on a terminal."""
+    """One bar for whatever is being done. A log gets a plain line now and then instead."""
     console = Console(stderr=True)
     columns = (
         bars.TextColumn("{task.description}", markup=False),
@@ -37,13 +41,23 @@ def progress_bar() -> Iterator[Progress]:
         bars.TimeRemainingColumn(),
     )
     with bars.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        console=console,
+        speed_estimate_period=300,
+        transient=True,
+        disable=not console.is_terminal,
     ) as bar:
         job = bar.add_task("Starting", total=1)
+        logged = time.monotonic()
 
         def report(task: str, fraction: float) -> None:
+            nonlocal logged
             if task != bar.tasks[0].description:
                 bar.reset(job, description=task)
             bar.update(job, completed=fraction)
+            left = bar.tasks[0].time_remaining
+            if not console.is_terminal and left and time.monotonic() > logged + _LOG_INTERVAL:
+                logged = time.monotonic()
+                say(f"{task}: {fraction:.0%}, {timedelta(seconds=round(left))} left")
 
         yield report

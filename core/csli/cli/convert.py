@@ -32,6 +32,5 @@ def convert(
         report = exchange.convert(source, out, to, overwrite, progress, format, pictures, masks)
     say_unfinished(report.unfinished)
     say_notes(report.notes)
-    say(
-        f"Wrote {counted(report.objects, 'object')} in {counted(report.pictures, 'picture')} to {out}"
-    )
+    written = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"
+    say(f"Wrote {written} to {out}")

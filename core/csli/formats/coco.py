@@ -73,7 +73,7 @@ class _File:
             if strays := by_image.keys() - {image["id"] for image in document["images"]}:
                 stray = by_image[strays.pop()][0]
                 raise ValueError(
-                    f"annotation {stray.get('id')} is of image {stray['image_id']!r}, which is not listed"
+                    f"annotation {stray.get('id')} is of image {stray['image_id']!r}, not listed"
                 )
             names = {entry["id"]: class_name(entry["name"]) for entry in document["categories"]}
             # Roboflow and labelme add a category 0 that is no class.

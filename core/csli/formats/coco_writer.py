@@ -20,7 +20,7 @@ from csli.masks import Mask, masks_from_labels, union
 
 
 class _Ids:
-    """Hands out ids from 1 that are not `reserved`, and lets each thing keep its own if it is free."""
+    """Lets each thing keep its own id if that is free; new ids follow the `reserved` ones."""
 
     def __init__(self, reserved: Iterable[Any] = ()) -> None:
         self._given: set[Any] = set()

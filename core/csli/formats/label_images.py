@@ -78,7 +78,7 @@ def _split_class(pixels: np.ndarray, numbers: np.ndarray) -> list[Mask]:
 def label_images(
     export: Export, annotation: Annotation, void: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's class and object, from 1. An object outranks an ignore region that it lies in."""
+    """Each pixel's class and object, from 1. Objects outrank ignore regions."""
     numbers, objects = export.flattened(annotation)
     classes = np.array([0, *(export.numbers[item.category] + 1 for item in objects)])[numbers]
     classes[annotation.ignored() & (numbers == 0)] = void

@@ -16,7 +16,15 @@ from PIL import Image, ImageDraw
 from csli.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.files import PICTURE_SUFFIXES, atomic_write, cache_folder, read_json
 from csli.formats.polygons import FAITHFUL, simplified
-from csli.formats.reading import PictureFinder, ReadOptions, reading, splits_in, stated_shape, tidy
+from csli.formats.reading import (
+    PictureFinder,
+    ReadOptions,
+    class_name,
+    reading,
+    splits_in,
+    stated_shape,
+    tidy,
+)
 from csli.formats.writing import Export
 from csli.masks import Mask, Shape, overlaps, union
 from csli.pictures import open_image, picture_shape
@@ -34,7 +42,9 @@ def read_labelme(root: Path, files: Sequence[Path], options: ReadOptions) -> Dat
         document = read_json(path)
         with reading(path):
             names |= {
-                str(s["label"]) for s in document["shapes"] if s.get("shape_type") not in _NO_AREA
+                class_name(s["label"])
+                for s in document["shapes"]
+                if s.get("shape_type") not in _NO_AREA
             }
             picture = _picture(path, document, finders[path.parent])
         place = path.parent.relative_to(root)
@@ -85,7 +95,7 @@ def _annotation(path: Path, picture: Path, options: ReadOptions) -> Annotation:
             with reading(path, f"shape {number}"):
                 if (mask := _draw(entry, shape, path)).area:
                     group = (number,) if entry.get("group_id") is None else entry["group_id"]
-                    groups.setdefault((str(entry["label"]), group), []).append((entry, mask))
+                    groups.setdefault((class_name(entry["label"]), group), []).append((entry, mask))
                 else:
                     options.notes["lines, points and other shapes with no area were skipped"] += 1
                     arealess.append(entry)
@@ -118,7 +128,7 @@ def _draw(entry: Any, shape: Shape, path: Path) -> Mask:
     if kind in _NO_AREA or len(points) < (3 if kind == "polygon" else 1 if kind == "mask" else 2):
         return Mask.empty(shape)
     if not (np.abs(points) <= 10 * max(shape)).all():
-        raise ValueError("it lies far outside the picture")
+        raise ValueError("a coordinate is not a number, or lies far outside the picture")
     if kind == "circle":
         points = points[0] + math.dist(*points[:2]) * np.array([[-1], [1]])
     if kind == "mask":
@@ -184,7 +194,7 @@ def _shapes(objects: Sequence[Object]) -> list[dict[str, Any]]:
 
 
 def _geometry(mask: Mask) -> list[dict[str, Any]]:
-    """Polygons through the centres of the outermost pixels; where those fail, as with holes, a mask."""
+    """Polygons through the outermost pixels' centres; where those fail, as with holes, a mask."""
     from skimage.measure import find_contours
 
     corner = np.array([mask.left, mask.top])

@@ -91,7 +91,8 @@ def _survey(masks: list[Path], options: ReadOptions) -> tuple[str, list[int]]:
         kind = kind or ("colours" if is_coloured else "binary" if found <= {255} else "indices")
     if len(found) > MAX_CLASSES:
         raise DatasetError(
-            f"{masks[0].parent}: {len(found):,} values are over the limit of {MAX_CLASSES:,} classes; try --masks objects"
+            f"{masks[0].parent}: {len(found):,} values are over the limit of {MAX_CLASSES:,} "
+            "classes; try --masks objects"
         )
     if not options.masks:
         options.notes[f"the masks were read as {kind}; --masks chooses otherwise"] = 1

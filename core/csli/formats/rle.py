@@ -54,8 +54,14 @@ def checked_polygons(polygons: list[Any], shape: Shape) -> list[list[float]]:
     for points in kept:
         if len(points) % 2:
             raise ValueError("its polygon has an odd number of coordinates")
+        try:
+            total = sum(points)
+        except TypeError:
+            total = math.nan
+        if not math.isfinite(total):
+            raise ValueError("its polygon has a coordinate that is not a number")
         # pycocotools allocates for every pixel along an edge, wherever it leads.
-        if not max(max(points), -min(points)) <= 10 * max(shape) or math.isnan(sum(points)):
+        if max(max(points), -min(points)) > 10 * max(shape):
             raise ValueError("its polygon lies far outside the picture")
     return kept
 

@@ -99,7 +99,7 @@ def export_voc(export: Export, folder: Path) -> None:
     for entry in export.entries("ignore"):
         if (count := len(entry.annotation.objects)) >= VOID:
             raise DatasetError(
-                f"{entry.sample.name}: VOC holds at most 254 objects, not {count}; write masks instead"
+                f"{entry.sample.name}: VOC holds at most 254 objects, not {count}; write masks"
             )
         export.copy_picture(entry, pictures, upright=True)
         classes, numbers = label_images(export, entry.annotation, VOID)

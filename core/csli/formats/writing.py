@@ -68,7 +68,7 @@ class Export:
         }
 
     def entries(self, *held: str) -> Iterator[Entry]:
-        """`held` lists what the format can hold: "ignore", "asides", "scores", and other formats' fields."""
+        """`held` is what the format keeps: "ignore", "asides", "scores", or a format's fields."""
         samples = self.dataset.samples
         stems = unique_stems([sample.name for sample in samples])
         for sample, stem in zip(track(samples, "Writing", self.progress), stems, strict=True):
@@ -100,7 +100,7 @@ class Export:
                 self.losses["objects lost attributes, keypoints or other fields"] += 1
 
     def flattened(self, annotation: Annotation) -> tuple[np.ndarray, list[Object]]:
-        """Each pixel's object, from 1, for formats with one value a pixel. Later objects lie on top."""
+        """Each pixel's object, from 1, for formats with no overlaps. Later objects lie on top."""
         objects = [item for item in annotation.objects if item.mask.area]
         numbers = paint(
             [item.mask for item in objects], range(1, len(objects) + 1), annotation.shape

@@ -14,7 +14,7 @@ from csli.dataset import MAX_CLASSES, Annotation, Category, Dataset, Object, Sam
 from csli.errors import DatasetError
 from csli.files import read_lines, read_text
 from csli.formats.polygons import single_polygon
-from csli.formats.reading import ReadOptions, polygon_object, reading
+from csli.formats.reading import ReadOptions, class_name, polygon_object, reading
 from csli.formats.splits import side_of
 from csli.formats.writing import Export, subfolders
 from csli.masks import Shape
@@ -34,6 +34,8 @@ def read_description(path: Path) -> Any:
 def read_yolo(path: Path, options: ReadOptions) -> Dataset:
     description = read_description(path)
     with reading(path):
+        if not isinstance(description, dict):
+            raise ValueError("it is empty, or has no keys such as train and names")
         listed = description["names"]
         names = (
             {int(key): name for key, name in listed.items()}
@@ -42,7 +44,9 @@ def read_yolo(path: Path, options: ReadOptions) -> Dataset:
         )
         if isinstance(listed, str) or not 0 <= min(names) <= max(names) < MAX_CLASSES:
             raise ValueError(f"names must list at most {MAX_CLASSES} classes, numbered from 0")
-        classes = [str(names.get(index, f"unused {index}")) for index in range(max(names) + 1)]
+        classes = [
+            class_name(names.get(index, f"unused {index}")) for index in range(max(names) + 1)
+        ]
         if len(set(classes)) < len(classes):
             raise ValueError("two classes have the same name")
         splits: dict[Path, set[str]] = {}

@@ -47,9 +47,10 @@ class Classes:
 
     def pictures_with(self, *class_ids: int) -> list[int]:
         """The rows of the pictures that have an object, or a fixed count, of any of the classes."""
-        sql = """SELECT picture FROM items WHERE class = ?1 AND NOT gone UNION SELECT pictures.id
-            FROM pictures, json_each(counts) WHERE counts != '[]' AND json_extract(value, '$[0]') = ?1"""
-        return sorted({row[0] for key in class_ids for row in self._database.rows(sql, key)})
+        sql = """SELECT picture FROM items WHERE class = ? AND NOT gone
+            UNION SELECT pictures.id FROM pictures, json_each(counts)
+            WHERE counts != '[]' AND json_extract(value, '$[0]') = ?"""
+        return sorted({row[0] for key in class_ids for row in self._database.rows(sql, key, key)})
 
     def add(self, name: str, stuff: bool = False) -> int:
         name = self._checked(name)
@@ -142,7 +143,7 @@ class Classes:
             self.delete(*others)
 
     def revive_those_in_use(self) -> None:
-        """Undo can bring back an object whose class has since gone, and then brings the class too."""
+        """Undo can bring back an object whose class has since gone; the class comes too."""
         sql = """SELECT id, name FROM classes WHERE gone
             AND EXISTS (SELECT 1 FROM items WHERE class = classes.id AND NOT items.gone)"""
         for class_id, name in self._database.rows(sql):

@@ -212,6 +212,8 @@ class Database:
     def _explained(self, path: Path | None = None) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:
+            raise ProjectError(f"{error.object!a}: is not valid Unicode; rename it") from error
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):

@@ -1,5 +1,6 @@
 """Everything that a user can do to a sheet. Each function returns a new one."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import reduce
@@ -101,7 +102,11 @@ def set_class(sheet: Sheet, ids: Collection[int], class_id: int) -> Sheet:
 
 
 def delete(sheet: Sheet, ids: Collection[int]) -> Sheet:
-    return _edited(sheet, [_rejected(item) for item in _chosen(sheet, ids)])
+    """A fixed count falls too, or the engine would make up another object to meet it."""
+    chosen = _chosen(sheet, ids)
+    gone = Counter(item.class_id for item in chosen)
+    counts = {key: max(count - gone[key], 0) for key, count in sheet.counts.items()}
+    return _edited(replace(sheet, counts=counts), list(map(_rejected, chosen))) if chosen else sheet
 
 
 def accept(sheet: Sheet, ids: Collection[int]) -> Sheet:

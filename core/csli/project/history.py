@@ -85,7 +85,7 @@ class History:
         return Recorder(self._database, self._of_picture(picture, "max", undone=False))
 
     def next_undo(self, picture: int | None) -> HistoryStep | None:
-        """A step on classes counts here while it is the newest of all, or if it touched this picture."""
+        """A step on classes counts while it is the newest of all, or if it touched the picture."""
         newest = self._database.value(
             "SELECT id FROM steps WHERE NOT undone ORDER BY id DESC LIMIT 1"
         )
@@ -115,14 +115,15 @@ class History:
 
     def _sharing(self, step: HistoryStep, undone: bool) -> list[int]:
         """The other steps that touch one of its pictures, or that change classes if it does."""
-        sql = """
-            SELECT DISTINCT step FROM changes JOIN steps ON id = step WHERE undone = ?2 AND step != ?1
-                AND picture IN (SELECT picture FROM changes WHERE step = ?1)
-            UNION SELECT id FROM steps WHERE of_classes = 1 AND undone = ?2 AND id != ?1 AND ?3"""
-        return [row[0] for row in self._database.rows(sql, step.id, undone, step.of_classes)]
+        sql = """SELECT id FROM steps WHERE undone = ? AND id IN (
+            SELECT step FROM changes WHERE picture IN (SELECT picture FROM changes WHERE step = ?)
+            UNION SELECT id FROM steps WHERE of_classes = 1 AND ?)"""
+        rows = self._database.rows(sql, undone, step.id, step.of_classes)
+        return [row[0] for row in rows if row[0] != step.id]
 
     def _of_picture(self, picture: int | None, extreme: str, undone: bool) -> int | None:
-        sql = f"SELECT {extreme}(step) FROM changes JOIN steps ON id = step WHERE picture = ? AND undone = ?"
+        sql = f"""SELECT {extreme}(step) FROM changes JOIN steps ON id = step
+            WHERE picture = ? AND undone = ?"""
         return self._database.value(sql, picture, undone)
 
     def _of_classes(self, extreme: str, undone: bool) -> int | None:

@@ -63,7 +63,7 @@ def is_current(database: Database, name: str, content: Content) -> bool:
 
 
 def assign(database: Database, name: str, content: Content, row: int | None) -> None:
-    """Make a row, or a new one, the picture's. One that had the name is displaced, never overwritten."""
+    """Make a row, or a new one, the picture's. One that had the name is only displaced."""
     database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
     height, width = content.shape
     fields = {

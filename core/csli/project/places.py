@@ -36,7 +36,9 @@ def _note(folder: Path) -> dict[str, Any]:
 
 
 def remember(folder: Path, path: Path, project_id: str) -> None:
+    """Looking into a conflict copy beside the project does not make that the folder's."""
     known = _note(folder)
+    path = folder / FILE_NAME if path.resolve().parent == folder.resolve() else path
     note = {"file": str(path.resolve()), "ids": sorted({*known["ids"], project_id})}
     if note != known:
         with suppress(OSError):

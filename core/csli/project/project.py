@@ -197,11 +197,11 @@ class Project:
         return self._replay(self.next_redo(name), undo=False)
 
     def versions(self, row: int) -> set[int]:
-        """Every version that a picture's annotations have passed through to become what they are."""
+        """Every version that a picture's annotations have passed through."""
         sql = """SELECT json_extract(before, '$.version') FROM changes JOIN steps ON id = step
-            WHERE picture = ?1 AND kind = 'pictures' AND NOT undone
-            UNION SELECT version FROM pictures WHERE id = ?1"""
-        return {found[0] for found in self.database.rows(sql, row) if found[0]}
+            WHERE picture = ? AND kind = 'pictures' AND NOT undone
+            UNION SELECT version FROM pictures WHERE id = ?"""
+        return {found[0] for found in self.database.rows(sql, row, row) if found[0]}
 
     def _register(self, name: str, content: Content) -> None:
         row = identity.strayed_row(self.database, self.folder, content)

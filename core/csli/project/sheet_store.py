@@ -15,7 +15,7 @@ from csli.project.sheet import Item, Sheet, State, new_id
 
 
 class SheetStore:
-    """Masks in use are remembered both ways, so an edit encodes and decodes only what it changed."""
+    """Masks in use are remembered both ways, so an edit encodes only what it changed."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
