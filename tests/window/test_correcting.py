@@ -37,9 +37,7 @@ def type_class(user, name):
     box = user.window.options.category
     box.setFocus()
     box.lineEdit().selectAll()
-    QTest.keyClicks(box, name)
-    QTest.keyClick(box, Qt.Key.Key_Return)
-    user.return_to_window()
+    user.enter(box, name)
 
 
 def mask_at(user, row, column):

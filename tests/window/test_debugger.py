@@ -65,7 +65,7 @@ def test_the_object_list_follows_each_step_and_selects(user):
         ]
     user.press("End")
     QTest.mouseClick(objects.viewport(), LEFT, pos=QPoint(30, 5))
-    assert user.editor.selection == [user.editor.sheet.objects[0].id]
+    assert user.window.focus.object == user.playback.frame.step.objects[0].id
 
 
 def test_pausing_really_pauses_and_pruning_can_stop_the_run(user):

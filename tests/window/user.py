@@ -45,6 +45,10 @@ class User:
             self.canvas.setFocus()
             QTest.keySequence(self.window.windowHandle(), QKeySequence(key))
 
+    def enter(self, widget, text):
+        QTest.keyClicks(widget, text)
+        QTest.keyClick(widget, Qt.Key.Key_Return)
+
     def _at(self, row, column, pane=0):
         return self.canvas.mapTo(self.window, self.canvas.position_of(row, column, pane).toPoint())
 
@@ -135,6 +139,10 @@ class UserAtXServer(User):
                 "key",
                 "+".join([*modifiers, names.get(last, last.lower() if len(last) == 1 else last)]),
             )
+
+    def enter(self, widget, text):
+        for key in (*text, "Return"):
+            self._send("key", key)
 
     def move(self, row, column, pane=0):
         place = (
