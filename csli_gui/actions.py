@@ -39,7 +39,7 @@ class Actions(dict[str, QAction]):
         self, window: QMainWindow, commands: Sequence[Command], surfaces: Sequence[QWidget]
     ) -> None:
         self.commands, self._window = commands, window
-        self._menus: dict[str, QMenu] = {}
+        self.menus: dict[str, QMenu] = {}
         for command in commands:
             action = self[command.id] = QAction(window)
             action.setShortcuts(QKeySequence.listFromString(command.keys) if command.keys else [])
@@ -60,13 +60,13 @@ class Actions(dict[str, QAction]):
     def _menu(self, place: str) -> QMenu:
         path = place.lstrip("-")
         top, _, inner = path.partition("/")
-        if top not in self._menus:
-            self._menus[top] = self._window.menuBar().addMenu(f"&{top}")
+        if top not in self.menus:
+            self.menus[top] = self._window.menuBar().addMenu(f"&{top}")
         if path != place:
-            self._menus[top].addSeparator()
-        if path not in self._menus:
-            self._menus[path] = self._menus[top].addMenu(inner)
-        return self._menus[path]
+            self.menus[top].addSeparator()
+        if path not in self.menus:
+            self.menus[path] = self.menus[top].addMenu(inner)
+        return self.menus[path]
 
     def refresh(self) -> None:
         for command in self.commands:

@@ -15,7 +15,6 @@ from csli.exchange import for_export, read_annotations, read_dataset, write_data
 from csli.importing import ImportReport, import_annotations, match_samples
 from csli.project.contents import as_dataset
 from csli.project.project import Project
-from csli.project.sheet import State
 from csli.wording import counted, remarks
 from csli_gui.bridge import Task
 from csli_gui.session import Session
@@ -66,7 +65,7 @@ class Transfer(QObject):
             return
         project, self._cancelled = collection.project, False
         is_untouched = (
-            set(library.states.values()) <= {State.NEW, State.PROPOSED} and not editor.undoable
+            all(state.is_untouched for state in library.states.values()) and not editor.undoable
         )
         with editor.reporting():
             editor.require_saved()

@@ -38,6 +38,7 @@ from csli_gui.panels.objects import ObjectList
 from csli_gui.panels.pictures import PictureList
 from csli_gui.panels.plot_tabs import PlotTabs
 from csli_gui.panels.proposals import ProposalPanel
+from csli_gui.panels.recent import RecentMenu
 from csli_gui.panels.timeline import Timeline
 from csli_gui.panels.tool_options import DisplayButton, ToolOptions
 from csli_gui.panels.welcome import Welcome
@@ -107,6 +108,8 @@ class Window(QMainWindow):
         self._memory = QSettings(
             QSettings.Format.IniFormat, QSettings.Scope.UserScope, "csli", "window", self
         )
+        self.recent = RecentMenu(session.library, self._memory, self)
+        self.commands.menus["File"].insertMenu(self.commands["demo"], self.recent)
         self.restoreGeometry(self._memory.value("geometry", b""))  # type: ignore[arg-type]
         self.restoreState(self._memory.value("layout", b""))  # type: ignore[arg-type]
         self.timeline.setHidden(self._memory.value("timeline folded", False, bool) is True)

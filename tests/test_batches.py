@@ -102,6 +102,14 @@ def test_a_cluster_gives_the_same_objects_though_a_worker_is_killed(photos, loca
             process.wait()
 
 
+def test_results_never_replace_annotations(cli, photos, tmp_path):
+    out = tmp_path / "annotations.json"
+    out.write_text(work := json.dumps({"annotations": [{"id": 1}]}))
+    assert (
+        "holds annotations" in cli("segment", photos, "--out", out)[2] and out.read_text() == work
+    )
+
+
 def test_prelabelling_proposes_only_where_the_user_has_not_been(cli, photos):
     with Project(photos) as project:
         project.edit("2 cat.png", "Done", edits.mark_done)

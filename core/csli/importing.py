@@ -93,7 +93,7 @@ def import_annotations(
             is_older = mine.version in annotation.extra.get("project", {}).get("earlier", ())
             if theirs.version in project.versions(row) or _look_alike(mine, theirs):
                 continue
-            if is_older or not _has_work(mine):
+            if is_older or mine.state.is_untouched:
                 project.store.save(recorder, row, mine, theirs)
                 report.pictures += 1
             else:
@@ -147,14 +147,6 @@ def _sheet(annotation: Annotation, sample: Sample, classes: dict[str, int]) -> S
         "",
         extra,
         version,
-    )
-
-
-def _has_work(sheet: Sheet) -> bool:
-    return (
-        sheet.state is State.DONE
-        or bool(sheet.ignore)
-        or any(o.confirmed or o.rejected for o in sheet.items)
     )
 
 

@@ -209,19 +209,19 @@ def test_sides_come_in_runs_and_outlast_new_pictures(count, added):
         (
             "coco",
             "out.json",
-            lambda text: text.replace('"size": [60', '"size": [61'),
+            lambda text: text.replace('"size":[60', '"size":[61'),
             "out.json: annotation 1 of a.png.*100×61",
         ),
         (
             "coco",
             "out.json",
-            lambda text: text.replace('"category_id": 1', '"category_id": 77'),
+            lambda text: text.replace('"category_id":1', '"category_id":77'),
             "annotation 1 of a.png.*77",
         ),
         (
             "coco",
             "out.json",
-            lambda text: text.replace('"image_id": 1', '"image_id": 5'),
+            lambda text: text.replace('"image_id":1', '"image_id":5'),
             "annotation 1 is of image 5",
         ),
         (

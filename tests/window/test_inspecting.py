@@ -98,6 +98,13 @@ def test_the_engine_can_be_cancelled_and_started_again(launch, photos):
     assert user.settle().found == ["cat"]
 
 
+def test_recent_folders_are_remembered(launch, photos):
+    launch(photos).settle().window.close()
+    user = launch()
+    user.window.recent.actions()[0].trigger()
+    assert user.settle().found == ["cat", "person"]
+
+
 def test_the_demo_opens(launch):
     user = launch()
     user.window.commands["demo"].trigger()

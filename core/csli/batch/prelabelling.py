@@ -28,11 +28,7 @@ def prelabel(
             "SELECT name FROM pictures WHERE basis = ? AND NOT displaced", basis
         )
     }
-    untouched = [
-        name
-        for name in project.scan()
-        if states.get(name, State.NEW) in (State.NEW, State.PROPOSED)
-    ]
+    untouched = [name for name in project.scan() if states.get(name, State.NEW).is_untouched]
     waiting = [name for name in untouched if name not in current]
     report.resumed = len(untouched) - len(waiting)
     recipe = Recipe(source, constraints_of(Sheet((1, 1)), source.categories, mapped), Settings())
@@ -41,10 +37,7 @@ def prelabel(
     ) as outcomes:
         for name, outcome in zip(track(waiting, "Segmenting", progress), outcomes, strict=True):
             report.add(project.folder / name, outcome)
-            if not outcome.failure and project.sheet(name, outcome.content).state in (
-                State.NEW,
-                State.PROPOSED,
-            ):
+            if not outcome.failure and project.sheet(name, outcome.content).state.is_untouched:
                 found = as_items(outcome.objects(), mapped)
                 project.update_from_engine(name, partial(with_proposals, found=found, basis=basis))
     return report

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from csli.analysis import Source
@@ -12,7 +12,7 @@ from csli.batch.report import BatchReport
 from csli.batch.workers import Workers
 from csli.dataset import Annotation, category_index
 from csli.errors import CsliError
-from csli.files import atomic_write, require_writable
+from csli.files import atomic_write, read_json, require_writable
 from csli.formats.coco_writer import write_coco
 from csli.formats.writing import unique_stems
 from csli.inference.constraints import Constraints
@@ -34,6 +34,15 @@ def named_pictures(inputs: Sequence[Path | str]) -> dict[str, Path]:
     return {full.relative_to(root).as_posix(): path for full, path in absolute.items()}
 
 
+def _require_replaceable(out: Path) -> None:
+    """Earlier results may be replaced, but annotations with no scores are somebody's work."""
+    is_work = False
+    with suppress(CsliError, LookupError, TypeError):
+        is_work = any("score" not in entry for entry in read_json(out)["annotations"])
+    if is_work:
+        raise CsliError(f"{out}: holds annotations, not earlier results; choose another name")
+
+
 def segment_files(
     source: Source,
     inputs: Sequence[Path | str],
@@ -50,6 +59,7 @@ def segment_files(
     """
     pictures, out, report = named_pictures(inputs), Path(out), BatchReport()
     require_writable(out)
+    _require_replaceable(out)
     recipe = Recipe(
         source, constraints or Constraints(), settings or Settings(), overlays is not None
     )

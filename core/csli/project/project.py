@@ -111,9 +111,7 @@ class Project:
                 for row, name in moves.items():
                     self.database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
                     self.database.update("pictures", row, {"name": name, "displaced": 0})
-        worked = (
-            n for n, state in self.states().items() if state not in (State.NEW, State.PROPOSED)
-        )
+        worked = (n for n, state in self.states().items() if not state.is_untouched)
         missing = [name for name in worked if name not in present]
         return sorted(names + missing, key=natural_order) if missing else names
 
@@ -136,7 +134,7 @@ class Project:
         """The size of an annotated picture that this file replaced, until the new one is edited."""
         own = identity.matching_row(self.database, name, content)
         earlier = identity.other_work(self.database, name, own)
-        is_untouched = own is None or self.store.load(own).state in (State.NEW, State.PROPOSED)
+        is_untouched = own is None or self.store.load(own).state.is_untouched
         return earlier[1] if earlier and is_untouched else None
 
     def take_over_displaced(self, name: str, content: Content) -> None:

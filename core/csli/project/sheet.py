@@ -16,6 +16,11 @@ class State(StrEnum):
     DONE = "done"
     FLAGGED = "flagged"
 
+    @property
+    def is_untouched(self) -> bool:
+        """Whether the picture holds none of the user's work."""
+        return self in (State.NEW, State.PROPOSED)
+
 
 @dataclass(frozen=True)
 class ProjectClass:
