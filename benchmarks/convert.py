@@ -36,7 +36,7 @@ dm.Dataset.import_from("coco", "coco_instances").export("yolo", "yolo", save_med
 dm.Dataset.import_from("yolo", "yolo").export("back", "coco_instances", save_media=False)
 """,
 }
-PATIENCE = 240
+PATIENCE = 100
 
 
 def make_coco(source, folder, count):

@@ -87,7 +87,8 @@ class User:
         if command:
             self.window.commands[command].trigger()
         [dialog] = [d for d in self.window.findChildren(QFileDialog) if d.isVisible()]
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.setDirectory(str(path.parent))
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(path.name)
         dialog.accept()
         assert not dialog.isVisible()
         self.return_to_window()
