@@ -40,7 +40,7 @@ class Annotating:
         if (
             sheet.stale
             and self._session.model_classes
-            and self._session.bridge.is_busy("source", "analysis", "repair")
+            and self._session.bridge.is_busy("source", "analysis", "inference", "repair")
         ):
             return "Objects are still being computed."
         return ""

@@ -10,7 +10,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from csli.errors import Cancelled, CsliError
-from csli.priority import lower_thread_priority
+from csli.priority import work_ahead
 
 # The window waits this long for the interpreter whenever a worker is running Python.
 _SWITCH_INTERVAL = 0.0005
@@ -67,7 +67,7 @@ class Bridge(QObject):
         self.cancel(lane)
         if lane not in self._workers:
             self._workers[lane] = ThreadPoolExecutor(
-                1, f"csli-{lane}", lower_thread_priority if lane in _AHEAD else None
+                1, f"csli-{lane}", work_ahead if lane in _AHEAD else None
             )
         task = self._tasks[lane] = Task(self, lane)
         self._workers[lane].submit(self._run, task, job)

@@ -12,8 +12,10 @@ from csli.editing.steering import as_items, constraints_of, with_proposals
 from csli.errors import CsliError
 from csli.project.sheet import Item, State
 from csli_gui.bridge import Task
+from csli_gui.laboratory import Laboratory
 from csli_gui.loading import Loaded, load
 from csli_gui.outlining import Outlining
+from csli_gui.playback import Reel
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
@@ -24,15 +26,19 @@ _FOREGROUND = ("picture", "source", "analysis", "repair", "sam", "embed")
 
 
 class Proposer(QObject):
-    def __init__(self, session: Session, outlining: Outlining) -> None:
+    def __init__(self, session: Session, laboratory: Laboratory, outlining: Outlining) -> None:
         super().__init__(session)
         self._session, self._outlining = session, outlining
+        self._laboratory = laboratory
+        self._superseded: Reel | None = None
+        """The debugger's last run, while its next one is awaited."""
         self.prepared: set[str] = set()
         """The pictures whose evidence and outliner are known to be in the cache."""
         self._idle = QTimer(self, singleShot=True, interval=150)
         self._idle.timeout.connect(self._look_ahead)
         session.analysis_changed.connect(self._repair)
         session.editor.edited.connect(self._repair)
+        laboratory.playback.changed.connect(self._take_run)
         for signal in (session.source_changed, session.library.changed):
             signal.connect(self.prepared.clear)
             signal.connect(self.stop)
@@ -43,6 +49,7 @@ class Proposer(QObject):
 
     def stop(self) -> None:
         self._idle.stop()
+        self._superseded = None
         self._session.bridge.cancel("repair", "prefetch")
 
     def _repair(self) -> None:
@@ -50,9 +57,34 @@ class Proposer(QObject):
         # What is being prepared may be for this very picture, under constraints now out of date.
         self.stop()
         if session.picture and session.analysis:
-            if job := self._job(session.picture, session.analysis):
+            playback = self._laboratory.playback
+            # The debugger has just begun the very run that is needed.
+            if playback.mode == "running" and not self._laboratory.is_experiment:
+                self._superseded = playback.reel
+            elif job := self._job(session.picture, session.analysis):
                 session.bridge.submit("repair", job)
             self._idle.start()
+
+    def _take_run(self) -> None:
+        """Use the debugger's result, or infer apart if it paused or became an experiment."""
+        session, playback = self._session, self._laboratory.playback
+        if self._superseded is None or playback.mode == "running":
+            return
+        is_usable = playback.reel is not self._superseded and not self._laboratory.is_experiment
+        self._superseded = None
+        if (
+            session.picture
+            and session.analysis
+            and (job := self._job(session.picture, session.analysis))
+        ):
+            if is_usable and (result := playback.reel.result) is not None:
+                self._store(
+                    session.picture,
+                    as_items(list(result.values()), session.model_classes),
+                    session.basis,
+                )
+            else:
+                session.bridge.submit("repair", job)
 
     def _job(self, picture: Loaded, analysis: Analysis) -> Callable[[Task], None] | None:
         """The work that brings a picture's sheet up to date, if it needs any."""

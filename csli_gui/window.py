@@ -77,7 +77,7 @@ class Window(QMainWindow):
         lab = self.laboratory = Laboratory(session, terms)
         focus = self.focus = Focus(self)
         self.outlining = Outlining(session)
-        self.proposer = Proposer(session, self.outlining)
+        self.proposer = Proposer(session, lab, self.outlining)
         self.transfer = Transfer(session)
         self.dialogs, self.notice = Dialogs(self, session, lab, self.transfer), Notice()
         Troubles(session, self.notice, self.dialogs, self.transfer)
@@ -176,13 +176,13 @@ class Window(QMainWindow):
         session, playback = self.session, self.laboratory.playback
         session.library.changed.connect(self._opened)
         session.picture_changed.connect(self._picture_changed)
+        session.bridge.activity_changed.connect(self._refresh_if_idle)
         playback.finished.connect(self._report_shortfalls)
         playback.restarted.connect(lambda: self.focus.set(object=None))
         for signal in (
             self.view.redrawn,
             playback.changed,
             self.toolbox.changed,
-            session.bridge.activity_changed,
             self.pictures.model.modelReset,
         ):
             signal.connect(self._refresh)
@@ -210,6 +210,11 @@ class Window(QMainWindow):
         self.commands.refresh()
         is_paused = self.laboratory.playback.mode == "paused"
         self.commands["play"].setIcon(self._icons["play" if is_paused else "pause"])
+
+    def _refresh_if_idle(self) -> None:
+        """Progress comes often, and only its end changes what can be done."""
+        if not self.laboratory.playback.is_computing:
+            self._refresh()
 
     def cancel(self) -> None:
         self.proposer.stop()

@@ -1,4 +1,8 @@
-"""Work done ahead of the user takes only the time that the user's own work leaves."""
+"""Work done ahead of the user takes only the time that the user's own work leaves.
+
+Only calls that release the interpreter run at low priority: a thread that waited for a core
+while holding it would stall the window. Only Linux sets the priority of one thread.
+"""
 
 import os
 import sys
@@ -10,14 +14,26 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_thread = threading.local()
 
-def lower_thread_priority() -> None:
-    """For good, and for the threads that this one starts. Only Linux has this for one thread."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+
+def work_ahead() -> None:
+    """Mark the calling thread as one that nobody is waiting for."""
+    _thread.is_ahead = True
+
+
+def giving_way(function: Callable[[], T]) -> T:
+    """Call at low priority if this thread works ahead."""
+    return at_low_priority(function) if getattr(_thread, "is_ahead", False) else function()
 
 
 def at_low_priority(function: Callable[[], T]) -> T:
-    with ThreadPoolExecutor(1, initializer=lower_thread_priority) as thread:
+    """Threads that the function starts keep that priority."""
+    with ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
         return thread.submit(function).result()
+
+
+def _lower_priority() -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)

@@ -136,7 +136,7 @@ def test_switching_or_quitting_in_mid_run_leaves_nothing_stale(launch, photos):
                 user.window.close()
                 user = launch(photos)
                 user.playback.changed.connect(check)
-        user.qtbot.wait(chance.choice([1, 5, 20, 60, 900]))
+        user.qtbot.wait(chance.choice([1, 5, 20, 60, 500]))
     user.playback.start_paused = False
     user.settle().session.go_to(1)
     user.settle().press("F5")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csli.networks.runtime import normalised_pixels, open_session
+from csli.networks.runtime import normalised_pixels, open_session, run
 from csli.networks.weights import DINO, load_weights
 from csli.progress import Progress, silent
 
@@ -25,7 +25,7 @@ class Dino:
         """The tokens (rows, columns, 384) of an RGB picture, resized to about `budget` patches."""
         rows, columns = token_grid(picture.shape[0], picture.shape[1], budget)
         pixels = normalised_pixels(picture, rows * PATCH, columns * PATCH)
-        return self._session.run(None, {"pixels": pixels})[0][0, 1:].reshape(rows, columns, -1)
+        return run(self._session, {"pixels": pixels})[0][0, 1:].reshape(rows, columns, -1)
 
 
 def token_grid(height: int, width: int, budget: int = TOKEN_BUDGET) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from csli.errors import CsliError
 from csli.files import atomic_write, cache_folder
-from csli.priority import at_low_priority
+from csli.priority import at_low_priority, giving_way
 
 # Raise this when a graph changes, so that cached ones are assembled again.
 _GRAPH_VERSION = 2
@@ -31,11 +31,11 @@ def open_session(
 ) -> InferenceSession:
     """Open the cached graph `name`, assembling it first if it is absent or damaged.
 
-    A `modest` session's threads give way to others, and it keeps no memory between runs.
+    A `modest` session's threads give way to others.
     """
 
     def start(graph: str | bytes) -> InferenceSession:
-        return at_low_priority(lambda: _start(graph, False)) if modest else _start(graph, True)
+        return at_low_priority(lambda: _start(graph)) if modest else _start(graph)
 
     path = cache_folder() / "networks" / f"{name}-{_GRAPH_VERSION}.onnx"
     with suppress(*_UNUSABLE):
@@ -49,7 +49,7 @@ def open_session(
     return start(graph)
 
 
-def _start(graph: str | bytes, keeps_memory: bool) -> InferenceSession:
+def _start(graph: str | bytes) -> InferenceSession:
     options = SessionOptions()
     options.intra_op_num_threads = int(os.environ.get("CSLI_THREADS", 0))
     options.log_severity_level = 4
@@ -57,8 +57,12 @@ def _start(graph: str | bytes, keeps_memory: bool) -> InferenceSession:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Patterns are planned for each input shape, and pictures come in many.
     options.enable_mem_pattern = False
-    options.enable_cpu_mem_arena = keeps_memory
     return InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def run(session: InferenceSession, feed: dict[str, np.ndarray]) -> list[np.ndarray]:
+    """The outputs, in the graph's order."""
+    return giving_way(lambda: session.run(None, feed))
 
 
 def normalised_pixels(picture: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csli.networks.runtime import normalised_pixels, open_session
+from csli.networks.runtime import normalised_pixels, open_session, run
 from csli.networks.weights import SAM, load_weights
 from csli.progress import Progress, silent
 
@@ -59,9 +59,7 @@ class Sam:
 
     def embed(self, picture: np.ndarray) -> Embedding:
         names = ["coarse", "middle", "fine"]
-        maps = self._encoder.run(
-            names, {"pixels": normalised_pixels(picture, self.size, self.size)}
-        )
+        maps = run(self._encoder, {"pixels": normalised_pixels(picture, self.size, self.size)})
         return dict(zip(names, maps, strict=True))
 
     def from_points(self, embedding: Embedding, points: np.ndarray) -> Candidates:
@@ -93,5 +91,5 @@ class Sam:
         for start in range(0, len(points), _BATCH):
             batch = slice(start, start + _BATCH)
             feed = {**embedding, "points": padded[batch], "labels": labels[batch]}
-            logits[batch], quality[batch] = self._decoder.run(None, feed)
+            logits[batch], quality[batch] = run(self._decoder, feed)
         return Candidates(logits[:, masks], quality[:, masks])
