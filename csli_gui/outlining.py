@@ -12,10 +12,12 @@ from csli.editing.clicks import Choices, Outliner, Prompt
 from csli.editing.close_up import CloseUp, whole, window_for
 from csli.masks import Mask, Window
 from csli_gui.bridge import Task
+from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.loading import Loaded
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
+    from csli.analysis import Source
     from csli.networks.sam import Sam
 
 Answer = Callable[[Mask | None, bool], None]
@@ -30,6 +32,7 @@ class Outlining(QObject):
         super().__init__(session)
         self._session = session
         self._sam: Sam | None = None
+        self._rough: tuple[Backdrop, Outliner] | None = None
         self.whole: Outliner | None = None
         self.zoomed: Outliner | None = None
         self._wanted: Window | None = None
@@ -39,7 +42,7 @@ class Outlining(QObject):
 
     def _forget(self) -> None:
         self._session.bridge.cancel("embed", "click")
-        self.whole = self.zoomed = self._wanted = self._preparing = None
+        self._rough = self.whole = self.zoomed = self._wanted = self._preparing = None
 
     def _prepare_unasked(self) -> None:
         if self._session.analysis:
@@ -98,6 +101,22 @@ class Outlining(QObject):
             embed(self._sam, close_up.small, self._session.cache if is_whole else None),
         )
 
+    def _rough_outliner(self, source: Source | None, backdrop: Backdrop) -> Outliner | None:
+        """On a worker: the engine's own, smaller SAM, whose embedding is in the cache already."""
+        if source is None or self._session.choice.proposals:
+            return None
+        from csli.pipeline import Pipeline, embed
+        from csli.survey import WORKING_SIDE
+
+        if not isinstance(source, Pipeline):
+            return None
+        rough = self._rough
+        if rough is None or rough[0] is not backdrop:
+            close_up = CloseUp(backdrop.pixels, whole(backdrop.shape), WORKING_SIDE)
+            embedding = embed(source.sam, close_up.small, self._session.cache)
+            rough = self._rough = backdrop, Outliner(source.sam, close_up, embedding)
+        return rough[1]
+
     def _ready(self, outliner: Outliner) -> None:
         if outliner.close_up.window == whole(outliner.close_up.picture_shape):
             self.whole = outliner
@@ -126,11 +145,14 @@ class Outlining(QObject):
         if is_zoomed and self.zoomed and self.zoomed.close_up.holds(prompt.points):
             outliner = self.zoomed
 
+        source = self._session.source
+
         def pick(choices: Choices | None) -> Mask | None:
             return choices.masks[(choices.best + cycle) % len(choices.masks)] if choices else None
 
         def job(task: Task) -> None:
-            if outliner is None:
+            best = outliner or self._rough_outliner(source, backdrop)
+            if best is None:
                 mask = (
                     pick(clicks.from_proposals(evidence, prompt, backdrop.shape))
                     if evidence
@@ -138,7 +160,7 @@ class Outlining(QObject):
                 )
                 task.post(answer, mask and mask.resized(backdrop.shape), False)
                 return
-            mask, close_up = pick(outliner.outline(prompt, evidence)), outliner.close_up
+            mask, close_up = pick(best.outline(prompt, evidence)), best.close_up
             needs_edges = sharp and mask is not None and close_up.is_reduced
             task.post(answer, mask and close_up.enlarged(mask, False), is_final and not needs_edges)
             if needs_edges and mask:

@@ -62,6 +62,10 @@ class Pipeline:
                 )
             return self._networks
 
+    @property
+    def sam(self) -> Sam:
+        return self._load()[1]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the model travels to a worker, which loads the networks for itself."""
         return Pipeline, (self.model, self._weights, silent, None, True)

@@ -14,6 +14,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# Not the lowest, or a computer that is busy with other things would never finish the work.
+_NICENESS = 10
 _thread = threading.local()
 
 
@@ -36,4 +38,4 @@ def at_low_priority(function: Callable[[], T]) -> T:
 def _lower_priority() -> None:
     if sys.platform == "linux":
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _NICENESS)

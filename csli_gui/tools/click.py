@@ -136,6 +136,8 @@ class Click(Tool):
             self.editor.paint(
                 "Outline an object", mask, self._adds, starts_new=True, is_outline=True
             )
+        elif was_drawing:
+            self.editor.problem.emit("No outline was ready for those clicks, so nothing was added.")
 
     def abandon(self) -> None:
         self.prompt, self._corners, self._hovered = Prompt(), [], None

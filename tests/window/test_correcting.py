@@ -12,6 +12,7 @@ from csli import Mask, Project
 from csli.masks import overlaps
 from csli.project import places
 from csli.project.sheet import State
+from csli_gui.outlining import Outlining
 from scenes import contents
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -174,6 +175,16 @@ def test_a_shape_in_progress_is_saved_on_leaving_or_quitting(launch, photos):
         assert all(
             project.sheet(name).object_at(20, 50).confirmed for name in ("1 both.png", "2 cat.png")
         )
+
+
+def test_a_box_is_answered_and_kept_before_the_large_sam_is_ready(launch, five, monkeypatch):
+    monkeypatch.setattr(Outlining, "_prepare", lambda self: None)
+    user = launch(five / "2.png").settle()
+    user.press("W")
+    user.drag((343, 277), (511, 505))
+    user.wait(lambda: user.window.toolbox.click.mask and not user.session.bridge.is_busy("click"))
+    user.press("S")
+    assert 22_000 < mask_at(user, 430, 400).area < 38_000
 
 
 def test_a_stroke_on_screen_matches_what_is_saved(launch, photos):
