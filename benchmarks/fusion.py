@@ -11,7 +11,7 @@ import numpy as np
 
 import csli
 from csli.dataset import Annotation, Object
-from csli.formats.coco_writer import write_coco
+from csli.formats.coco_writer import write_results
 from csli.masks import Mask, overlaps
 
 
@@ -48,7 +48,7 @@ def main(folder, split="val"):
             yield sample.path.name, Annotation(truth.shape, tuple(wrong_cuts(truth, random)))
 
     with tempfile.TemporaryDirectory() as scratch:
-        write_coco(Path(scratch, "cuts.json"), dataset.categories, pictures())
+        write_results(Path(scratch, "cuts.json"), dataset.categories, pictures())
         source = csli.ImportedProposals(Path(scratch, "cuts.json"), scores="overlap")
     for method in ("csi", "nms", "sequential"):
         result = csli.evaluate(dataset, source, csli.Settings(method=method))

@@ -17,7 +17,7 @@ from skimage import data
 
 import csli
 from csli.editing.shapes import capsule
-from csli.formats.coco_writer import write_coco
+from csli.formats.coco_writer import write_results
 from csli.sources import SourceChoice
 from csli_gui.canvas.canvas import Pointer
 from driver import driven_window
@@ -41,7 +41,7 @@ def make_case(folder, shape, count):
         csli.Object("ab"[n % 2], capsule(c, c, radius, shape), 0.9) for n, c in enumerate(centres)
     ]
     pictures = [("picture.jpg", csli.Annotation(shape, tuple(discs)))]
-    write_coco(folder.with_suffix(".json"), list(map(csli.Category, "ab")), pictures)
+    write_results(folder.with_suffix(".json"), list(map(csli.Category, "ab")), pictures)
     return np.array(centres[0]), radius
 
 

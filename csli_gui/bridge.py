@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -31,6 +32,24 @@ class Task:
     def post(self, receiver: Callable[..., object], *arguments: Any) -> None:
         """Call `receiver` on the window's thread."""
         self._bridge._posted.emit((self, partial(receiver, *arguments)))
+
+    def call(self, receiver: Callable[..., object], *arguments: Any) -> None:
+        """As `post`, but wait until it has run, and raise the `CsliError` that it raises."""
+        done, errors = threading.Event(), []
+
+        def run() -> None:
+            try:
+                receiver(*arguments)
+            except CsliError as error:
+                errors.append(error)
+            finally:
+                done.set()
+
+        self.post(run)
+        while not done.wait(0.05):
+            self.check()
+        if errors:
+            raise errors[0]
 
     def progress(self, doing: str, fraction: float) -> None:
         self.check()

@@ -7,14 +7,20 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from csli.dataset import Sample
+from csli.dataset import PREDICTIONS, Category, Sample
 from csli.errors import CsliError, NeedsLocation, ProjectError, ProjectInUse
-from csli.files import PICTURE_SUFFIXES, data_folder
+from csli.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
 from csli.formats.reading import ReadOptions, home_of
 from csli.formats.recognise import Found, recognise
+from csli.importing import adopt_classes
 from csli.pictures import natural_order, picture_names
 from csli.project import places
+from csli.project.contents import LABELS_PENDING
+from csli.project.history import Recorder
 from csli.project.project import Project
+from csli.project.sheet import State
+from csli.stuff import with_parts_as_objects
+from csli.wording import counted, listed
 
 _DEMO_FILES = ("astronaut.png", "camera.png", "chelsea.png", "coins.png", "motorcycle_left.png")
 
@@ -29,6 +35,17 @@ class Collection:
     """Why the project can only be looked at."""
     source: Path | None = None
     """The data set that was opened, if it was one."""
+    categories: Sequence[Category] = ()
+    files: Sequence[Path] = ()
+    """The data set's classes and annotation files."""
+
+    def states(self) -> dict[str, State]:
+        """A picture whose labels are still to be read is done already."""
+        states = self.project.states()
+        if self.project.database.meta(LABELS_PENDING):
+            waiting = (name for name in self.truth if states.get(name, State.NEW).is_untouched)
+            states |= dict.fromkeys(waiting, State.DONE)
+        return states
 
     def label(self, index: int) -> str:
         name = self.names[index]
@@ -42,12 +59,15 @@ def _is_picture(path: Path) -> bool:
 def project_folder(path: Path) -> Path:
     """A picture belongs to the nearest project above it, or else to its own folder."""
     if _is_picture(path):
-        return next((p for p in path.parents if (p / places.FILE_NAME).exists()), path.parent)
+        return next((p for p in path.parents if (p / PROJECT_FILE).exists()), path.parent)
     return path if path.is_dir() else home_of(path.parent)
 
 
-def open_collection(path: Path, location: Path | None = None) -> Collection:
-    """A picture or a data set is often opened just to look, and gets no file until edited."""
+def open_collection(path: Path, location: Path | None = None, as_truth: bool = False) -> Collection:
+    """A picture or a data set is often opened just to look, and gets no file until edited.
+
+    A data set's labels are its objects, unless they are wanted only `as_truth`.
+    """
     folder, problem = project_folder(path), None
     location = location or (path if path.suffix == ".sqlite" else None)
     try:
@@ -58,7 +78,11 @@ def open_collection(path: Path, location: Path | None = None) -> Collection:
         if _is_picture(path):
             return Collection(project, [path.relative_to(folder).as_posix()], problem=problem)
         found = _data_set(path, project)
-        return _of_data_set(project, found, problem) if found else _of_folder(project, problem)
+        return (
+            _of_data_set(project, found, problem, as_truth)
+            if found
+            else _of_folder(project, problem)
+        )
     except BaseException:
         project.close()
         raise
@@ -79,19 +103,27 @@ def _data_set(path: Path, project: Project) -> Found | None:
     return None
 
 
-def _of_data_set(project: Project, found: Found, problem: ProjectError | None) -> Collection:
+def _of_data_set(
+    project: Project, found: Found, problem: ProjectError | None, as_truth: bool
+) -> Collection:
     folder = project.folder
-    truth = {_name_in(folder, s.path): s for s in found.read(ReadOptions()).samples}
+    dataset = with_parts_as_objects(found.read(ReadOptions()))
+    truth = {_name_in(folder, sample.path): sample for sample in dataset.samples}
+    if failures := dataset.failures:
+        project.warnings.append(f"Left out {counted(len(failures), 'file')}: {listed(failures, 3)}")
     if project.database.path is None:
         with project.database.transaction():
             project.database.set_meta("data set", found.path.relative_to(folder).as_posix())
+            if not (as_truth or dataset.extra.get(PREDICTIONS)):
+                project.database.set_meta(LABELS_PENDING, "yes")
+                adopt_classes(project, dataset, Recorder(project.database, None))
     # With a file for each picture, those that have none are simply not annotated yet.
     others = (
         picture_names(folder) if found.format in ("labelme", "sa1b") and found.path.is_dir() else []
     )
     if not (names := sorted({*truth, *others}, key=natural_order)):
         raise CsliError(f"{found.path}: lists no pictures")
-    return Collection(project, names, truth, problem, found.path)
+    return Collection(project, names, truth, problem, found.path, dataset.categories, dataset.files)
 
 
 def _name_in(folder: Path, picture: Path) -> str:

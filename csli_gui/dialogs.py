@@ -8,8 +8,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from csli.errors import CsliError
-from csli.files import PICTURE_SUFFIXES
+from csli.files import PICTURE_SUFFIXES, PROJECT_FILE
 from csli.inference.settings import Settings
+from csli.outputs import OutputKind
 from csli.project import places
 from csli.sources import SourceChoice
 from csli_gui import exports
@@ -27,7 +28,7 @@ class Dialogs:
     def __init__(self, window: QWidget, session: Session, laboratory: Laboratory) -> None:
         self._window, self._session, self._laboratory = window, session, laboratory
         self.ask_path = PathChooser(
-            window, lambda: session.library.folder, session.bridge.failed.emit
+            window, lambda: session.library.folder, session.inputs, session.bridge.failed.emit
         )
 
     def open_picture(self) -> None:
@@ -65,10 +66,8 @@ class Dialogs:
             library.keep_at(path)
             self._session.editor.retry()
 
-        name = f"{library.folder.name if library.folder else ''} {places.FILE_NAME}"
-        self.ask_path(
-            "Keep the project in", "CSLI projects (*.sqlite)", keep, name, overwrites=False
-        )
+        name = f"{library.folder.name if library.folder else ''} {PROJECT_FILE}"
+        self.ask_path("Keep the project in", "CSLI projects (*.sqlite)", keep, name)
 
     def restore_backup(self) -> None:
         library = self._session.library
@@ -91,7 +90,13 @@ class Dialogs:
         )
 
     def save_settings(self) -> None:
-        self.ask_path("Save settings", _SETTINGS, self._laboratory.settings.save, "settings.json")
+        self.ask_path(
+            "Save settings",
+            _SETTINGS,
+            self._laboratory.settings.save,
+            "settings.json",
+            OutputKind("the settings"),
+        )
 
     def export_png(self, view: QWidget) -> None:
         self._export("PNG picture", "png", partial(exports.export_png, self._session.bridge, view))
@@ -106,4 +111,10 @@ class Dialogs:
 
     def _export(self, kind: str, suffix: str, write: Callable[[Path], object]) -> None:
         stem = self._session.picture.path.stem if self._session.picture else "picture"
-        self.ask_path("Export", f"{kind} (*.{suffix})", write, f"{stem}-csli.{suffix}")
+        self.ask_path(
+            "Export",
+            f"{kind} (*.{suffix})",
+            write,
+            f"{stem}-csli.{suffix}",
+            exports.OUTPUTS[suffix],
+        )

@@ -48,7 +48,7 @@ class Editor(QObject):
         self._class_is_chosen = False
         self.selection: list[int] = []
         self.selection_is_new = False
-        """Whether the selected object was only just drawn, and not picked by the user."""
+        """Whether the selection is only what was last drawn or accepted, and was not picked."""
         self.undoable: HistoryStep | None = None
         self.redoable: HistoryStep | None = None
         self.protect = True
@@ -199,7 +199,7 @@ class Editor(QObject):
         pixels: Mask,
         add: bool,
         starts_new: bool = False,
-        is_outline: bool = False,
+        grow: Callable[[Sheet, Item, Mask, bool], Sheet] = edits.add_pixels,
     ) -> None:
         if self.paint_ignored:
             self.commit(f"{title} an ignore region", lambda s: edits.change_ignored(s, pixels, add))
@@ -207,11 +207,13 @@ class Editor(QObject):
             ids = [item.id for item in self.erasable()]
             self.commit("Erase", lambda sheet: edits.remove_pixels(sheet, ids, pixels))
         elif target := self.require_target(starts_new):
-            grow, before = edits.add_outline if is_outline else edits.add_pixels, self.sheet
-            self.commit(title, lambda sheet: grow(sheet, target, pixels, self.protect))
-            self.select_if_new(target)
-            if self.sheet is before and pixels.area and not pixels.intersection(target.mask):
-                self.say_protected()
+            with self.reporting():
+                after = self.sheet and grow(self.sheet, target, pixels, self.protect)
+                if after and after is not self.sheet:
+                    self.put(self.name, title, after)
+                    self.select_if_new(target)
+                elif pixels.area and not pixels.intersection(target.mask):
+                    self.say_protected()
 
     def say_protected(self) -> None:
         self.said.emit("Other objects are protected there. Switch Protect off to paint over them.")
@@ -220,9 +222,18 @@ class Editor(QObject):
         if not target.mask.area and self.sheet and self.sheet.get(target.id):
             self.set(selection=[target.id], selection_is_new=True)
 
+    def accept_selection(self) -> None:
+        """The objects are finished, so the class that is chosen next is for the next object."""
+        self.to_selection("Accept", edits.accept)
+        self.set(selection_is_new=bool(self.selection))
+
+    def use_class(self, class_id: int) -> None:
+        """For new objects. What was last drawn is finished, and takes no more paint."""
+        self.set(class_id=class_id, selection=[] if self.selection_is_new else self.selection)
+
     def choose_class(self, class_id: int) -> None:
-        """Use a class for new objects, and give it to the selection."""
-        self.set(class_id=class_id)
+        """Use a class for new objects, and give it to those that were selected on purpose."""
+        self.use_class(class_id)
         self.to_selection("Change class", edits.set_class, class_id)
 
     def use_class_named(self, name: str, for_selection: bool = False) -> None:
@@ -232,7 +243,7 @@ class Editor(QObject):
                 self.change_classes(lambda classes: classes.add(name))
                 self.class_added.emit()
             if entry := self.project.classes.named(name):
-                self.choose_class(entry.id) if for_selection else self.set(class_id=entry.id)
+                (self.choose_class if for_selection else self.use_class)(entry.id)
 
     def class_name_at(self, number: int) -> str:
         return next((entry.name for entry in islice(self.classes.values(), number - 1, None)), "")

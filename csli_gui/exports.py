@@ -1,19 +1,41 @@
 """Taking a view or a run away as a file."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
+from csli.archive import archive_output
 from csli.debugging.run import Run
 from csli.files import atomic_write
+from csli.outputs import OutputKind
+from csli.pictures import fingerprint
 from csli_gui.bridge import Bridge, Task
 from csli_gui.playback import Playback
 
 _FRAME_TIME, _LAST_FRAME_TIME = 700, 2500
 _WIDEST_GIF = 1000
+
+
+def _is_unchanged_view(path: Path) -> bool:
+    """Each view carries the fingerprint of its first frame."""
+    with suppress(OSError, ValueError), Image.open(path, formats=("PNG", "GIF")) as image:
+        comment = image.info.get("comment", "")
+        return (comment.decode() if isinstance(comment, bytes) else comment) == _comment(image)
+    return False
+
+
+def _comment(image: Image.Image) -> str:
+    return f"CSLI view {fingerprint(np.asarray(image.convert('RGB'))):x}"
+
+
+_VIEW = OutputKind("the view", _is_unchanged_view, is_picture=True)
+OUTPUTS = {"png": _VIEW, "gif": _VIEW, "npz": archive_output("the run", "run")}
 
 
 def _to_pillow(image: QImage) -> Image.Image:
@@ -26,8 +48,10 @@ def export_png(bridge: Bridge, view: QWidget, path: Path) -> None:
     image = view.grab().toImage()
 
     def write(task: Task) -> None:
+        picture, text = _to_pillow(image), PngInfo()
+        text.add_text("comment", _comment(picture))
         with atomic_write(path) as file:
-            _to_pillow(image).save(file, "PNG")
+            picture.save(file, "PNG", pnginfo=text)
 
     bridge.save(write)
 
@@ -72,4 +96,12 @@ def _write_gif(images: list[QImage], path: Path) -> None:
     first, *rest = (_to_pillow(image).resize(size).quantize() for image in images)
     durations = [_FRAME_TIME] * len(rest) + [_LAST_FRAME_TIME]
     with atomic_write(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        first.save(
+            file,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations,
+            loop=0,
+            comment=_comment(first),
+        )

@@ -12,6 +12,7 @@ from csli.editing.steering import as_items, constraints_of
 from csli.inference.constraints import Constraints
 from csli.inference.settings import Settings
 from csli.project import edits
+from csli.project.sheet import Sheet, State
 from csli_gui.bridge import Task
 from csli_gui.playback import Playback, Reel
 from csli_gui.session import Session
@@ -89,6 +90,8 @@ class Laboratory(QObject):
             return
         from csli.debugging.frames import frames
 
+        # A finished picture leaves nothing to infer, but its truth invites a comparison.
+        sheet = Sheet(sheet.shape) if truth and sheet.state is State.DONE else sheet
         decided = constraints_of(sheet, analysis.evidence.categories, session.model_classes)
         constraints = replace(decided, ignored=self.tweaks.ignored, scores=self.tweaks.scores)
         terms = [self.terms[number] for number in sorted(self.terms_in_use)]

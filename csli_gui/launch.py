@@ -54,6 +54,6 @@ def main() -> None:
         else:
             from csli_gui.arguments import app
 
-            app(prog_name="csli-gui")
+            app(prog_name="csli-gui", windows_expand_args=False)
     except CsliError as error:
         sys.exit(f"csli-gui: {error}")

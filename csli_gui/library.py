@@ -47,7 +47,11 @@ class Library(QObject):
         return self.states.get(name) is State.DONE
 
     def open(
-        self, path: Path, location: Path | None = None, first: Callable[[Task], None] | None = None
+        self,
+        path: Path,
+        location: Path | None = None,
+        first: Callable[[Task], None] | None = None,
+        as_truth: bool = False,
     ) -> None:
         """`first` runs on the worker while no project is open."""
         if not path.exists():
@@ -65,7 +69,7 @@ class Library(QObject):
             except CsliError as error:
                 task.post(self.once_open, partial(self.problem.emit, error))
             try:
-                self._held = open_collection(path.resolve(), location)
+                self._held = open_collection(path.resolve(), location, as_truth)
             except ProjectDamaged as error:
                 task.post(self.problem.emit, error)
             else:
@@ -102,7 +106,7 @@ class Library(QObject):
     def refresh_states(self, name: str | None = None, state: State = State.NEW) -> None:
         """Of one picture, or of all."""
         if name is None:
-            self.states = self.collection.project.states() if self.collection else {}
+            self.states = self.collection.states() if self.collection else {}
         elif self.states.get(name, State.NEW) is state:
             return
         else:

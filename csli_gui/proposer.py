@@ -83,6 +83,8 @@ class Proposer(QObject):
 
     def _outdated_sheet(self, picture: Loaded, engine: Engine) -> Sheet | None:
         editor = self._session.editor
+        if self._session.library.is_done(picture.name):
+            return None
         if editor.project and not editor.project.database.read_only and not editor.unsaved:
             with editor.reporting():
                 sheet = editor.project.sheet(picture.name, picture.content)

@@ -1,13 +1,15 @@
 """Dialogs that ask one thing. None blocks: the answer goes to a function."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from csli.errors import CsliError
+from csli.errors import AlreadyExists, CsliError
+from csli.outputs import OutputKind, require_output
 
 T = TypeVar("T")
 
@@ -19,6 +21,10 @@ def open_once(dialog: QDialog) -> None:
 
 def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object]) -> None:
     ask(parent, question, {verb: then})
+
+
+def confirm_replacing(parent: QWidget, path: Path, then: Callable[[], object]) -> None:
+    confirm(parent, f"{path} exists already. Replace it?", "Replace", then)
 
 
 def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
@@ -48,9 +54,13 @@ class PathChooser:
     """Asks for a file or a folder, and reports it if using that fails."""
 
     def __init__(
-        self, parent: QWidget, start: Callable[[], Path | None], report: Callable[[str], object]
+        self,
+        parent: QWidget,
+        start: Callable[[], Path | None],
+        inputs: Callable[[], Iterable[Path | None]],
+        report: Callable[[str], object],
     ) -> None:
-        self._parent, self._start, self._report = parent, start, report
+        self._parent, self._start, self._inputs, self._report = parent, start, inputs, report
 
     def __call__(
         self,
@@ -58,9 +68,9 @@ class PathChooser:
         kinds: str | None,
         then: Callable[[Path], object],
         save_as: str = "",
-        overwrites: bool = True,
+        output: OutputKind | None = None,
     ) -> None:
-        """Without `kinds`, asks for a folder."""
+        """Without `kinds`, asks for a folder. A file of the `output` kind obeys the usual rule."""
         dialog = QFileDialog(self._parent, title, str(self._start() or ""), kinds or "")
         dialog.setFileMode(
             QFileDialog.FileMode.ExistingFile if kinds else QFileDialog.FileMode.Directory
@@ -69,14 +79,18 @@ class PathChooser:
             dialog.setFileMode(QFileDialog.FileMode.AnyFile)
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(Path(save_as).suffix)
-            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not overwrites)
+            dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
             dialog.selectFile(save_as)
 
-        def chosen(name: str) -> None:
+        def chosen(path: Path, overwrite: bool = False) -> None:
             try:
-                then(Path(name))
+                if output:
+                    require_output(path, output, self._inputs(), overwrite)
+                then(path)
+            except AlreadyExists:
+                confirm_replacing(self._parent, path, partial(chosen, path, True))
             except CsliError as error:
                 self._report(str(error))
 
-        dialog.fileSelected.connect(chosen)
+        dialog.fileSelected.connect(lambda name: chosen(Path(name)))
         open_once(dialog)

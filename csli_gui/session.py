@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from csli_gui.bridge import Bridge, Task
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.editor import Editor
 from csli_gui.engines import Engine, Engines
+from csli_gui.labels import Labels
 from csli_gui.library import Library
 from csli_gui.loading import Loaded, load, preview
 
@@ -40,6 +41,8 @@ class Session(QObject):
         # This comes first, so that nothing that hears of another project sees the old engine.
         self.library.changed.connect(self._drop_engine)
         self.editor = Editor(self.library)
+        self.labels = Labels(self.bridge, self.library)
+        self.editor.edited.connect(self.labels.resume)
         self.cache = DiskCache()
         self.choice = choice
         self.engines = Engines(self.editor, self.library)
@@ -78,6 +81,15 @@ class Session(QObject):
     def truth(self) -> Annotation | None:
         return self.picture.truth if self.picture else None
 
+    def inputs(self) -> Iterator[Path | None]:
+        """The files that are being read from, which no output may replace."""
+        choice = self.choice
+        yield from (choice.model, choice.proposals, choice.noise, choice.names)
+        if collection := self.library.collection:
+            yield from (collection.project.path, *collection.files)
+            worked = (name for name, state in self.library.states.items() if not state.is_untouched)
+            yield from (collection.project.folder / name for name in worked)
+
     def _drop_engine(self) -> None:
         self.engine = None
         self.engines.leave_project()
@@ -88,6 +100,7 @@ class Session(QObject):
         self.engines.take_up_project()
         self._offer_classes()
         self.load()
+        self.labels.resume()
 
     def _starting_place(self) -> int:
         """The picture that was on screen, or in another folder the first that is not done."""
@@ -95,7 +108,11 @@ class Session(QObject):
             self._path, self.current_name = self.library.path, ""
         if self.current_name in self.names:
             return self.names.index(self.current_name)
-        return next((n for n, name in enumerate(self.names) if not self.library.is_done(name)), 0)
+        # A data set that is opened for the first time shows its labels first.
+        wanted = self.labels.is_pending
+        return next(
+            (n for n, name in enumerate(self.names) if self.library.is_done(name) == wanted), 0
+        )
 
     def go_to(self, index: int) -> None:
         if 0 <= index < len(self.names) and index != self.index:
@@ -140,6 +157,9 @@ class Session(QObject):
         self.editor.sheet = None
         self._set_analysis(None)
         self.engine = self.engines.for_picture(self.current_name)
+        if picture:
+            with self.editor.reporting():
+                self.labels.adopt(picture.name, picture.truth, picture.content)
         self.picture_changed.emit()
         self.editor.show(picture.name if picture else "", picture.content if picture else None)
         self._select_on_arrival()

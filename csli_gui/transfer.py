@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -15,7 +16,7 @@ from csli.exchange import for_export, read_annotations, read_dataset, write_data
 from csli.importing import ImportReport, import_annotations, match_samples
 from csli.project.contents import as_dataset
 from csli.project.project import Project
-from csli.wording import counted, remarks
+from csli.wording import counted, listed, remarks
 from csli_gui.bridge import Task
 from csli_gui.session import Session
 
@@ -53,7 +54,9 @@ class Transfer(QObject):
             if self._library.collection is collection:
                 self._library.replace(replace(collection, truth=truth))
                 self._report(
-                    f"{counted(len(truth), 'picture')} now have a ground truth.", dataset.notes
+                    f"{counted(len(truth), 'picture')} now have a ground truth.",
+                    dataset.notes,
+                    dataset.failures,
                 )
 
         self._session.bridge.submit("truth", read)
@@ -87,7 +90,9 @@ class Transfer(QObject):
 
     def _imported(self, report: ImportReport) -> None:
         def tell() -> None:
-            self._report(f"Imported {counted(report.pictures, 'picture')}.", report.notes)
+            self._report(
+                f"Imported {counted(report.pictures, 'picture')}.", report.notes, report.failures
+            )
             if report.conflicts:
                 self.conflicted.emit(report.conflicts)
 
@@ -100,31 +105,41 @@ class Transfer(QObject):
         self._session.leaving.emit()
         with editor.reporting():
             editor.require_saved()
+            if self._session.labels.is_pending:
+                self._session.labels.finish(partial(self.export, format, path, overwrite))
+                return
             if self._session.bridge.is_busy("export"):
                 raise CsliError("An export is still being written; wait for it, or cancel it.")
             if not (planned := for_export(project)).samples:
                 raise CsliError("There is nothing to export: no picture is marked done.")
 
+            inputs = tuple(filter(None, self._session.inputs()))
+
             def write(task: Task) -> None:
                 try:
                     with Project(project.folder, project.path, read_only=True) as reader:
-                        report = write_dataset(
-                            as_dataset(reader), path, format, overwrite, task.progress
-                        )
+                        dataset = replace(as_dataset(reader), files=inputs)
+                        report = write_dataset(dataset, path, format, overwrite, task.progress)
                 except AlreadyExists:
                     task.post(self.would_replace.emit, path, format)
                     return
                 left_out = f" Left out {counted(report.unfinished, 'picture')} not marked done."
+                splits = f" Its splits are also in {listed([p.name for p in report.split_files])}."
                 written = (
                     f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"
                 )
                 task.post(
                     self._report,
-                    f"Wrote {written} to {path}." + left_out * bool(report.unfinished),
+                    f"Wrote {written} to {path}."
+                    + splits * bool(report.split_files)
+                    + left_out * bool(report.unfinished),
                     report.notes + planned.notes,
+                    report.failures,
                 )
 
             self._session.bridge.submit("export", write)
 
-    def _report(self, headline: str, notes: Mapping[str, int]) -> None:
-        self.reported.emit(" ".join([headline, *(f"Note: {remark}." for remark in remarks(notes))]))
+    def _report(self, headline: str, notes: Mapping[str, int], failures: Sequence[str]) -> None:
+        left_out = [f"Could not read {counted(len(failures), 'file')}: {listed(failures, 3)}."]
+        noted = [f"Note: {remark}." for remark in remarks(notes)]
+        self.reported.emit(" ".join([headline, *left_out * bool(failures), *noted]))

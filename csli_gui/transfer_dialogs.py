@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from csli.exchange import WRITERS
 from csli_gui.dialogs import ANNOTATIONS
 from csli_gui.panels.conflicts import ConflictDialog
-from csli_gui.questions import PathChooser, ask, confirm
+from csli_gui.questions import PathChooser, ask, confirm_replacing
 from csli_gui.session import Session
 from csli_gui.transfer import Transfer
 
@@ -41,6 +41,8 @@ class TransferDialogs:
         # A COCO file finds its pictures from where it lies; a folder holds copies of them.
         if writer.suffix:
             place = folder / f"{_STEMS.get(format, 'annotations')}{writer.suffix}"
+            if self._library.collection and place in self._library.collection.files:
+                place = place.with_stem(f"{place.stem}-corrected")
         else:
             # A file dialog enters a folder that exists, and would export into the earlier export.
             endings = chain([""], (f"-{number}" for number in count(2)))
@@ -51,9 +53,7 @@ class TransferDialogs:
             f"{writer.title} (*{writer.suffix})",
             partial(self._transfer.export, format),
             str(place),
-            overwrites=False,
         )
 
     def _confirm_replacing(self, path: Path, format: str) -> None:
-        replace = partial(self._transfer.export, format, path, True)
-        confirm(self._window, f"{path} exists already. Replace it?", "Replace", replace)
+        confirm_replacing(self._window, path, partial(self._transfer.export, format, path, True))

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse
 from csli.project import places
 from csli.project.sheet import State
-from csli.wording import counted
+from csli.wording import counted, listed
 from csli_gui.dialogs import Dialogs
 from csli_gui.library import ProjectWarning
 from csli_gui.panels.notice import Notice, Offers
@@ -27,6 +27,7 @@ class Troubles(QObject):
         self._transfer = transfer
         transfer.reported.connect(lambda message: notice.say(message, lasting=True))
         session.library.changed.connect(self._offer_data_set)
+        session.labels.finished.connect(self._report_labels)
         self._had_unsaved = False
         self._watch = QTimer(self, interval=_WATCH_INTERVAL)
         self._watch.timeout.connect(self._resume_if_back)
@@ -42,15 +43,28 @@ class Troubles(QObject):
 
     def _offer_data_set(self) -> None:
         collection = self._session.library.collection
-        if collection and collection.source and collection.project.database.path is None:
-            offers: Offers = {
-                "Make them my own work": partial(self._transfer.take_in, collection.source)
-            }
+        if not (collection and collection.source) or collection.project.database.path:
+            return
+        if self._session.labels.is_pending and (path := self._session.library.path):
+            compare = partial(self._session.library.open, path, as_truth=True)
             self._notice.say(
-                "This data set's annotations are shown as ground truth, in the Errors view.",
-                offers,
+                "These are the data set's own labels. Your corrections are kept in a project, and "
+                "its files stay as they are.",
+                {"Show the model's objects instead": compare},
                 lasting=True,
             )
+        else:
+            self._notice.say(
+                "This data set's annotations are shown as ground truth, in the Errors view.",
+                {"Make them my own work": partial(self._transfer.take_in, collection.source)},
+                lasting=True,
+            )
+
+    def _report_labels(self, failures: list[str]) -> None:
+        self._notice.dismiss()
+        if failures:
+            left_out = f"Left out the labels of {counted(len(failures), 'picture')}"
+            self._notice.say(f"{left_out}: {listed(failures, 3)}", lasting=True)
 
     def _offer_own_classes(self) -> None:
         """The model's classes would crowd the number keys and the exports of a job of one's own."""

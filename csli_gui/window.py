@@ -190,7 +190,7 @@ class Window(QMainWindow):
             self._refresh()
 
     def cancel(self) -> None:
-        for part in (self.proposer, self.ahead, self.teaching, self.regions):
+        for part in (self.proposer, self.ahead, self.teaching, self.regions, self.session.labels):
             part.stop()
         self.transfer.cancel()
         self.session.bridge.cancel("source", "analysis", "sam", "embed")
@@ -223,7 +223,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         editor = self.session.editor
         self.toolbox.put_down()
-        if self.session.bridge.is_busy("export"):
+        if self.session.bridge.is_busy("export") or self.session.labels.is_awaited:
             event.ignore()
             confirm(
                 self,
@@ -252,6 +252,7 @@ class Window(QMainWindow):
 
     def _abandon_export(self) -> None:
         self.transfer.cancel()
+        self.session.labels.stop()
         self.close()
 
     def _discard_and_close(self) -> None:

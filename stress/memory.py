@@ -59,7 +59,7 @@ def check_window(folder, share):
     from PySide6.QtWidgets import QApplication
 
     from csli.editing.shapes import capsule
-    from csli.formats.coco_writer import write_coco
+    from csli.formats.coco_writer import write_results
     from csli.pictures import picture_shape
     from csli.sources import SourceChoice
     from csli_gui.window import Window
@@ -70,7 +70,7 @@ def check_window(folder, share):
         return path.name, csli.Annotation(shape, tuple(csli.Object("bar", m, 0.9) for m in bars))
 
     pictures, sizes = write_pictures(folder / "pictures", PICTURES * share), []
-    write_coco(folder / "masks.json", [csli.Category("bar")], map(scored, pictures.iterdir()))
+    write_results(folder / "masks.json", [csli.Category("bar")], map(scored, pictures.iterdir()))
     application, window = QApplication([]), Window(SourceChoice(proposals=folder / "masks.json"))
     session = window.session
     window.show()

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from csli import Annotation, Category, Evidence, Item, Mask, NoiseModel, Object, Proposal
-from csli.formats.coco_writer import write_coco
+from csli.formats.coco_writer import write_results
 from csli.inference.run import infer, last_step
 from csli.masks import overlaps
 from csli.project import edits
@@ -73,7 +73,7 @@ def write_scored(path, masks_by_picture, shape=SHAPE):
         (file, Annotation(shape, tuple(Object(*entry) for entry in masks)))
         for file, masks in masks_by_picture.items()
     ]
-    write_coco(path, [Category(name) for name in names], pictures)
+    write_results(path, [Category(name) for name in names], pictures)
     return path
 
 

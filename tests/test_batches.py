@@ -1,11 +1,16 @@
 import json
+import re
+import shlex
 import shutil
+import socket
+import ssl
 import subprocess
 import sys
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from distributed import Client, Security
 
 import csli
 from csli import Project
@@ -53,61 +58,63 @@ def test_several_processes_give_the_same_objects_and_overlays(cli, photos, local
     assert "holds other files" in cli("segment", photos, "--out", out, "--overlays", photos)[2]
 
 
-def test_a_cluster_gives_the_same_objects_though_a_worker_is_killed(photos, local, tmp_path):
-    def start(*arguments):
-        command = [
-            Path(sys.executable).with_name("dask"),
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        command += [
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            tmp_path / "scheduler.json",
-        ]
+def test_the_manuals_cluster_admits_only_its_key_and_outlasts_a_worker(
+    photos, local, tmp_path, monkeypatch
+):
+    if not shutil.which("openssl"):
+        pytest.skip("the manual's recipe needs openssl")
+    monkeypatch.chdir(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address = f"tls://127.0.0.1:{port}"
+    manual = (Path(__file__).parents[1] / "docs/command-line.md").read_text("utf-8")
+    manual = manual.replace("\\\n", "").replace("tls://SCHEDULER:8786", address)
+    make_key, scheduler, worker = (
+        shlex.split(re.search(f"^{start} .*", manual, re.MULTILINE)[0], comments=True)
+        for start in ("openssl", "dask scheduler", "dask worker")
+    )
+    subprocess.run(make_key, check=True, capture_output=True)
+    shutil.move("cluster.pem", "stranger.pem")
+    subprocess.run(make_key, check=True, capture_output=True)
+
+    def start(words, *more):
+        command = [Path(sys.executable).with_name("dask"), *words[1:], "--host", "127.0.0.1", *more]
         return subprocess.Popen(command, stderr=subprocess.DEVNULL)
 
-    processes = [start("scheduler", "--port", "0")]
+    def greeting(key):
+        """The scheduler speaks first, to those whom it admits."""
+        context = ssl.create_default_context(cafile="cluster.pem")
+        context.check_hostname = False
+        if key:
+            context.load_cert_chain(key)
+        plain = socket.create_connection(("127.0.0.1", port), 20)
+        with suppress(ssl.SSLError, ConnectionError), plain, context.wrap_socket(plain) as secure:
+            return secure.recv(8)
+        return b""
+
+    def kill_one(task, fraction):
+        if fraction > 0:
+            processes[1].kill()
+
+    processes = [start(scheduler, "--port", str(port))]
     try:
-        processes += [
-            start("worker", "--no-nanny", "--nthreads", "1", "--local-directory", tmp_path)
-            for _ in "ab"
-        ]
-        deadline = time.monotonic() + 60
-        while not (tmp_path / "scheduler.json").exists() and time.monotonic() < deadline:
-            time.sleep(0.1)
-        time.sleep(2)
-        address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
-
-        def kill_one(task, fraction):
-            if fraction > 0:
-                processes[1].kill()
-
-        workers = csli.Workers(scheduler=address)
-        report = csli.segment_files(
-            csli.Pipeline(lazily=True),
-            [photos],
-            tmp_path / "out.json",
-            progress=kill_one,
-            workers=workers,
-        )
+        processes += [start(worker, "--no-nanny", "--local-directory", tmp_path) for _ in "ab"]
+        security = Security(tls_ca_file="cluster.pem", tls_client_cert="cluster.pem")
+        with Client(address, security=security, timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            assert all(own.startswith("tls://") for own in client.nthreads())
+        assert greeting("cluster.pem") and not greeting(None) and not greeting("stranger.pem")
+        arguments = csli.Pipeline(lazily=True), [photos], tmp_path / "out.json"
+        with pytest.raises(csli.CsliError, match="--tls"):
+            csli.segment_files(*arguments, workers=csli.Workers(scheduler=address))
+        workers = csli.Workers(scheduler=address, key="cluster.pem")
+        report = csli.segment_files(*arguments, progress=kill_one, workers=workers)
         assert processes[1].wait(5) < 0 and not report.failures
         assert objects_in(tmp_path / "out.json") == local
     finally:
         for process in processes:
             process.kill()
             process.wait()
-
-
-def test_results_never_replace_annotations(cli, photos, tmp_path):
-    out = tmp_path / "annotations.json"
-    out.write_text(work := json.dumps({"annotations": [{"id": 1}]}))
-    assert (
-        "holds annotations" in cli("segment", photos, "--out", out)[2] and out.read_text() == work
-    )
 
 
 def test_prelabelling_proposes_only_where_the_user_has_not_been(cli, photos):

@@ -1,8 +1,15 @@
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 from csli import Annotation, Category, Object
+from csli.formats.rle import encode_mask
+from csli.metrics.precision import PrecisionTally
 from csli.metrics.segmentation import Tally, has_touching_objects
-from scenes import SHAPE, box
+from scenes import SHAPE, box, random_masks
 
 CLASSES = [Category("cat"), Category("dog"), Category("absent")]
 
@@ -51,3 +58,54 @@ def test_an_overlap_of_exactly_a_half_is_no_match():
 def test_objects_touch_across_vocs_unlabelled_band(gap, touching):
     pair = (Object("cat", box(0, 10, 0, 10)), Object("cat", box(0, 10, 10 + gap, 40)))
     assert has_touching_objects(Annotation(SHAPE, pair)) == touching
+
+
+def test_five_hundred_perfect_masks_have_full_precision():
+    objects = tuple(
+        Object("a", box(n // 25 * 3, n // 25 * 3 + 2, n % 25 * 4, n % 25 * 4 + 3))
+        for n in range(500)
+    )
+    tally = PrecisionTally([Category("a")])
+    tally.add(objects, Annotation(SHAPE, objects))
+    assert tally.by_class() == {"a": pytest.approx(100)}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # Within pycocotools.
+@given(st.integers(0, 1000))
+def test_average_precision_is_that_of_pycocotools(seed):
+    random, tally, true, found = (
+        np.random.default_rng(seed),
+        PrecisionTally([Category("a")]),
+        [],
+        [],
+    )
+    for image in (1, 2):
+        crowd, *masks = random_masks(random, 6)
+        guesses = [
+            m | other if random.random() < 0.3 else m - other
+            for m in (crowd, *masks)
+            for other in random_masks(random, 2)
+        ]
+        predicted = [Object("a", mask, random.random()) for mask in guesses if mask.area]
+        truth = Annotation(
+            SHAPE, tuple(Object("a", m) for m in masks), crowd, (Object("a", crowd),)
+        )
+        tally.add(predicted, truth)
+        for entries, objects in ((true, truth.asides + truth.objects), (found, predicted)):
+            for item in objects:
+                fields = {
+                    "segmentation": encode_mask(item.mask),
+                    "area": item.mask.area,
+                    "score": item.score,
+                }
+                ids = {"id": len(entries) + 1, "image_id": image, "category_id": 1}
+                entries.append(fields | ids | {"iscrowd": item in truth.asides})
+    indexes = COCO(), COCO()
+    for index, entries in zip(indexes, (true, found), strict=True):
+        images = [{"id": number, "height": 60, "width": 100} for number in (1, 2)]
+        index.dataset = {"images": images, "categories": [{"id": 1}], "annotations": entries}
+        index.createIndex()
+    scorer = COCOeval(*indexes, "segm")
+    scorer.evaluate()
+    scorer.accumulate()
+    assert tally.by_class()["a"] == pytest.approx(100 * scorer.eval["precision"][..., 0, -1].mean())

@@ -1,5 +1,12 @@
 """Rounded graphs, their cache, and the choice of provider."""
 
+import os
+import re
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -62,3 +69,50 @@ def test_an_installed_gpu_provider_is_chosen_and_gets_float_graphs(monkeypatch):
     monkeypatch.setenv("CSLI_PROVIDER", "Quantum")
     with pytest.raises(CsliError, match="Quantum"):
         runtime.provider()
+
+
+def test_an_empty_number_of_threads_is_none_and_a_bad_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("CSLI_CACHE", str(tmp_path))
+    monkeypatch.setenv("CSLI_THREADS", "")
+    assert doubled() == 2
+    for value in ("two", "-1", "1.5"):
+        monkeypatch.setenv("CSLI_THREADS", value)
+        with pytest.raises(CsliError, match=f"CSLI_THREADS is '{value}'"):
+            doubled()
+
+
+DOWNLOAD = """
+import time
+from csli.errors import WeightsError
+from csli.networks.weights import DINO, download
+time.sleep = lambda seconds: None  # The hub pauses between its retries.
+try:
+    download(DINO, lambda *_: None)
+except WeightsError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize("cause", ["403", "429", "503", "offline mode", "no connection"])
+def test_a_failed_download_names_its_cause(tmp_path, cause):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(int(cause))
+
+        do_GET = do_HEAD
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        environment = {k: v for k, v in os.environ.items() if not re.match("HF_|.*_proxy", k, re.I)}
+        environment |= {
+            "HF_HOME": str(tmp_path),
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
+            "HF_HUB_OFFLINE": str(int(cause == "offline mode")),
+        }
+        if cause.isdecimal():
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+        else:
+            server.server_close()
+        said = subprocess.check_output([sys.executable, "-c", DOWNLOAD], env=environment, text=True)
+        if cause.isdecimal():
+            server.shutdown()
+    assert cause in said and (cause == "no connection" or "no connection" not in said)

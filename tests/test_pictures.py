@@ -1,3 +1,4 @@
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -110,3 +111,59 @@ def test_a_turned_picture_has_its_upright_shape_whatever_its_name(tmp_path, name
     (tags := Image.Exif())[ExifTags.Base.Orientation] = 6
     Image.new("RGB", (32, 24)).save(path := tmp_path / name, kind, exif=tags)
     assert picture_shape(path) == read_picture(path).shape[:2] == (32, 24)
+
+
+def test_hot_pixels_and_filled_areas_do_not_set_the_range(tmp_path):
+    coins = data.coins().astype(np.float32)
+    tifffile.imwrite(tmp_path / "plain.tif", coins)
+    plain = read_picture(tmp_path / "plain.tif").astype(int)
+    faults = [
+        ((5, 5), 65535),
+        ((slice(0, 30), 7), 60000),
+        *((slice(0, 40), v) for v in (-9999, -3e38, np.nan)),
+    ]
+    for place, value in faults:
+        (marred := coins.copy())[place] = value
+        tifffile.imwrite(tmp_path / "a.tif", marred)
+        assert np.abs(read_picture(tmp_path / "a.tif") - plain)[40:].max() <= 2, value
+
+
+def test_a_declared_fill_is_black_though_it_is_near_the_data(tmp_path):
+    values = np.array([[300, 400, 810, 999]], np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", values, extratags=[("GDAL_NODATA", "s", 0, "999")])
+    assert read_picture(tmp_path / "a.tif")[0, :, 0].tolist() == [0, 50, 255, 0]
+
+
+def test_a_few_bright_spots_on_an_even_ground_stay_visible(tmp_path):
+    values = np.full((400, 400), 100, np.uint16)
+    values[7, 7:10] = 900
+    tifffile.imwrite(tmp_path / "a.tif", values)
+    assert np.array_equal(read_picture(tmp_path / "a.tif")[..., 0], 255 * (values > 100))
+
+
+@pytest.mark.parametrize("gain", [1, 4, 257])
+def test_a_16_bit_colour_png_is_scaled_by_the_range_in_use(tmp_path, gain):
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(data.astronaut().astype("u2") * gain))
+    assert np.array_equal(read_picture(tmp_path / "a.png"), data.astronaut())
+
+
+@pytest.mark.parametrize("gain", [np.uint8(1), np.uint16(16)])
+@pytest.mark.parametrize("compression", ["lzw", "zstd", "lzma", "packbits", "jpeg2000"])
+def test_every_common_tiff_compression_is_read(tmp_path, compression, gain):
+    tifffile.imwrite(tmp_path / "a.tif", data.astronaut() * gain, compression=compression)
+    assert np.array_equal(read_picture(tmp_path / "a.tif"), data.astronaut())
+
+
+def test_damaged_compressed_data_names_the_file(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", data.astronaut(), compression="zstd")
+    path.write_bytes(path.read_bytes()[:-9000])
+    with pytest.raises(CsliError, match=r"a\.tif: the picture is damaged"):
+        read_picture(path)
+
+
+def test_a_pyramid_is_its_largest_level(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(data.astronaut(), metadata=None)
+        for step in (2, 7):
+            file.write(data.astronaut()[::step, ::step], subfiletype=1, metadata=None)
+    assert np.array_equal(read_picture(tmp_path / "a.tif"), data.astronaut())

@@ -13,6 +13,7 @@ import numpy as np
 
 from csli.errors import CsliError
 from csli.files import atomic_write
+from csli.outputs import OutputKind
 
 _DAMAGE = (
     ValueError,
@@ -70,3 +71,12 @@ class Archive:
             raise self.error(f"{path}: cannot open the {self.kind} ({error.strerror})") from error
         except _DAMAGE as error:
             raise self.error(f"{path}: is damaged, or is not a CSLI {self.kind}") from error
+
+
+def archive_output(title: str, *kinds: str) -> OutputKind:
+    """What replaces earlier archives of these kinds. Nobody edits those, so they hold no work."""
+    archives = [Archive(kind, 0, CsliError) for kind in kinds]
+    return OutputKind(title, lambda path: any(archive.holds(path) for archive in archives))
+
+
+MODEL_OUTPUT = archive_output("the model", "model", "paper model")

@@ -1,20 +1,25 @@
 """The in-memory data set that lies between formats, training and evaluation."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from csli.errors import CsliError, DatasetError
+from csli.errors import CsliError, DatasetError, skipping_failure
 from csli.masks import Mask, Shape, paint
 from csli.pictures import read_picture
+from csli.progress import Progress, silent, track
 
 MAX_CLASSES = 2_000
 MAX_OBJECTS = 10_000
 HELD_OUT_SPLITS = frozenset({"val", "valid", "validation", "test"})
+PREDICTIONS = "predictions"
+"""In a data set's `extra`: whether its objects are a model's, and so nobody's labels."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +117,12 @@ class Dataset:
     extra: Mapping[str, Any] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)
     """What was skipped or guessed, and how often. It grows as annotations are read."""
+    failures: list[str] = field(default_factory=list)
+    """One message for each file that could not be read. It grows likewise."""
+    files: tuple[Path, ...] = ()
+    """The annotation files or the project that it comes from."""
+    is_checked: bool = False
+    """Whether every picture has been loaded once."""
 
     def __post_init__(self) -> None:
         if len(self.categories) > MAX_CLASSES:
@@ -125,6 +136,31 @@ class Dataset:
     @property
     def splits(self) -> list[str]:
         return sorted({split for sample in self.samples for split in sample.splits})
+
+    def inputs(self) -> Iterator[Path]:
+        """Every file that it is read from, which no output may replace."""
+        return chain(self.files, (sample.path for sample in self.samples))
+
+    def readable(self, progress: Progress = silent) -> "Dataset":
+        """Without the pictures that cannot be loaded. Those are named in `failures`."""
+        if self.is_checked:
+            return self
+        kept = []
+        for sample in track(self.samples, "Checking the pictures", progress):
+            with self.skipping_failure():
+                sample.load()
+                kept.append(sample)
+        self.require_some(len(kept))
+        return replace(self, samples=tuple(kept), is_checked=True)
+
+    def skipping_failure(self) -> AbstractContextManager[None]:
+        return skipping_failure(self.failures)
+
+    def require_some(self, pictures: int) -> None:
+        """Bad files are passed over only while there are good ones."""
+        if self.failures and not pictures:
+            others = len(self.failures) - 1
+            raise DatasetError(self.failures[0] + f" (and {others:,} more failed)" * bool(others))
 
     def split(self, name: str) -> "Dataset":
         if name not in self.splits:

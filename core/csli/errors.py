@@ -1,12 +1,20 @@
 """Failures that a user can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def one_line(message: str) -> str:
+    """A message may quote a file's name or content."""
+    return " ".join(message.splitlines())
+
 
 class CsliError(Exception):
     """A failure whose message is one line, fit to show as it is."""
 
     def __str__(self) -> str:
-        # The message may quote a file's name or content.
-        return " ".join(super().__str__().splitlines())
+        return one_line(super().__str__())
 
 
 class PictureError(CsliError):
@@ -26,7 +34,15 @@ class DatasetError(CsliError):
 
 
 class AlreadyExists(CsliError):
-    """An export would replace something, and nobody has asked for that."""
+    """A result would replace something, and nobody has asked for that."""
+
+    def __init__(self, path: Path, state: str) -> None:
+        super().__init__(path, state)
+        self.path = path
+
+    def __str__(self) -> str:
+        path, state = self.args
+        return one_line(f"{path}: exists already, {state}; choose another name, or use --overwrite")
 
 
 class ProjectError(CsliError):
@@ -51,3 +67,15 @@ class ProjectDamaged(ProjectError):
 
 class Cancelled(Exception):
     """Raised by a progress callback to abandon the work that called it."""
+
+
+@contextmanager
+def skipping_failure(failures: list[str]) -> Iterator[None]:
+    """One bad file does not stop the rest; its message is kept, to be reported at the end."""
+    try:
+        yield
+    except (ProjectError, WeightsError):
+        raise
+    except CsliError as error:
+        if str(error) not in failures:
+            failures.append(str(error))

@@ -14,7 +14,6 @@ from PIL import Image
 from csli.analysis import Source
 from csli.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.errors import CsliError, DatasetError
-from csli.files import atomic_write
 from csli.formats.coco_results import ScoredMasks
 from csli.formats.writing import unique_stems
 from csli.inference.constraints import Constraints
@@ -73,16 +72,18 @@ class Evaluation:
 
     def write_worst(self, folder: Path) -> None:
         """The truth beside the prediction for each of the worst pictures, the very worst first."""
-        cases, folder = sorted(self.worst, reverse=True), overlay_folder(folder)
-        for rank, (case, stem) in enumerate(
-            zip(cases, unique_stems([c.sample.name for c in cases]), strict=True), 1
-        ):
+        cases = sorted(self.worst, reverse=True)
+        stems = unique_stems([case.sample.name for case in cases])
+        names = [f"{rank:02} {stem}.jpg" for rank, stem in enumerate(stems, 1)]
+        results = overlay_folder(folder, "worst", names)
+        results.remove_earlier()
+        for case, name in zip(cases, names, strict=True):
             picture, truth = case.sample.load()
             halves = (
                 overlay(picture, truth.objects, "truth"),
                 overlay(picture, case.predicted, "predicted"),
             )
-            with atomic_write(folder / f"{rank:02} {stem}.jpg") as file:
+            with results.writing(name) as file:
                 Image.fromarray(np.hstack([np.asarray(half) for half in halves])).save(
                     file, "JPEG", quality=90
                 )
@@ -141,11 +142,12 @@ def _score(
     if len(unknown) == len(categories):
         raise DatasetError("the data set has none of the model's classes; make one with csli train")
     result = Evaluation(Tally(categories), Tally(categories), PrecisionTally(categories), unknown)
+    result.failures += dataset.failures
     for sample in track(dataset.samples, "Evaluating", progress):
         try:
             objects, truth = predict(sample)
         except CsliError as error:
-            result.failures.append(str(error))
+            result.failures += [str(error)] * (str(error) not in result.failures)
             continue
         result.overall.add(objects, truth)
         result.precision.add(objects, truth)

@@ -8,9 +8,11 @@ import numpy as np
 
 from csli.dataset import Category
 from csli.errors import CsliError
-from csli.files import read_json, write_json
+from csli.files import read_json
 from csli.masks import Mask, Shape
+from csli.outputs import SEAL_KEY, write_sealed
 
+NOISE_SEAL = "noise"
 LEAST_CONFIDENCE = 0.25
 
 
@@ -44,12 +46,13 @@ class NoiseModel:
             raise ValueError("the least confidence must lie from 0 to 1")
 
     def save(self, path: Path | str) -> None:
-        write_json(Path(path), asdict(self), indent=2)
+        write_sealed(Path(path), asdict(self), NOISE_SEAL, indent=2)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
         try:
-            return cls.from_json(read_json(Path(path)))
+            values = read_json(Path(path))
+            return cls.from_json({key: value for key, value in values.items() if key != SEAL_KEY})
         except (ValueError, TypeError, AttributeError, OverflowError) as error:
             raise CsliError(
                 f"{path}: is not a noise model; make one with csli fit-noise"

@@ -9,22 +9,26 @@ from pathlib import Path
 
 from csli.dataset import Dataset
 from csli.errors import AlreadyExists, CsliError, DatasetError, NeedsLocation, ProjectInUse
-from csli.files import atomic_folder, require_writable
-from csli.formats.coco_writer import export_coco, export_panoptic
+from csli.files import move
+from csli.formats.coco import SPLIT_SEAL
+from csli.formats.coco_writer import export_coco, export_coco_folder, export_panoptic, split_file
 from csli.formats.labelme import export_labelme
 from csli.formats.mask_folder import export_masks
 from csli.formats.reading import ReadOptions
 from csli.formats.recognise import Found, recognise
-from csli.formats.splits import side_of, with_sides
+from csli.formats.splits import SIDES, side_of, with_sides
 from csli.formats.table import export_counts, export_table
 from csli.formats.voc import export_voc
 from csli.formats.writing import Export
 from csli.formats.yolo import export_yolo
+from csli.outputs import OutputKind, is_sealed, require_no_input, require_output
 from csli.progress import Progress, silent
 from csli.project import places
 from csli.project.contents import as_dataset, remember_export
 from csli.project.project import Project
 from csli.project.sheet import State
+from csli.staging import export_folder, staging
+from csli.stuff import with_parts_as_objects
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Writer:
 WRITERS = {
     "coco": Writer("COCO", ".json", export_coco),
     "coco-polygons": Writer("COCO with polygons", ".json", partial(export_coco, polygons=True)),
+    "coco-folder": Writer("COCO with pictures, by split", "", export_coco_folder),
     "coco-panoptic": Writer("COCO panoptic", "", export_panoptic),
     "yolo": Writer("YOLO segmentation", "", export_yolo),
     "voc": Writer("PASCAL VOC", "", export_voc),
@@ -54,6 +59,9 @@ class ExportReport:
     objects: int
     unfinished: int
     notes: Counter[str]
+    failures: list[str]
+    """One message for each file that could not be read, and so was left out."""
+    split_files: list[Path]
 
 
 def project_at(path: Path) -> tuple[Path, Path] | None:
@@ -117,27 +125,49 @@ def write_dataset(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> ExportReport:
-    """All or nothing. Pictures without a split are given train or val."""
+    """Pictures without a split are given train or val. A bad file does not stop the rest."""
     if format not in WRITERS:
         raise CsliError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
     if not dataset.samples:
         raise DatasetError("there is nothing to export: no picture is annotated and marked done")
+    # In masks of classes, a value's separate parts are the objects to count and measure.
+    dataset = with_parts_as_objects(dataset) if WRITERS[format].suffix == ".csv" else dataset
     out, writer, export = Path(out), WRITERS[format], Export(with_sides(dataset), progress)
+    split_files = []
     if writer.suffix:
-        if out.suffix.lower() != writer.suffix:
-            raise CsliError(f"{out}: {writer.title} is written to a {writer.suffix} file")
-        require_writable(out)
-        if out.exists() and not overwrite:
-            raise AlreadyExists(f"{out}: exists already; choose another name, or use --overwrite")
-        writer.write(export, out)
+        split_files = _write_files(export, writer, out, overwrite)
     else:
-        if (out / places.FILE_NAME).exists():
-            raise CsliError(f"{out}: holds a project, which an export never replaces")
-        with atomic_folder(out, overwrite) as folder:
+        with export_folder(out, dataset.inputs(), overwrite) as folder:
             writer.write(export, folder)
+    notes = dataset.notes + export.losses
     return ExportReport(
-        len(dataset.samples), export.objects, dataset.unfinished, dataset.notes + export.losses
+        export.pictures, export.objects, dataset.unfinished, notes, dataset.failures, split_files
     )
+
+
+def _write_files(export: Export, writer: Writer, out: Path, overwrite: bool) -> list[Path]:
+    """An export holds somebody's work, so none is replaced unasked. Returns the splits' files."""
+    if out.suffix.lower() != writer.suffix:
+        raise CsliError(f"{out}: {writer.title} is written to a {writer.suffix} file")
+    require_output(out, OutputKind("the export"), export.dataset.inputs(), overwrite)
+    sides = {side_of(sample.splits) for sample in export.dataset.samples}
+    splits = {side: split_file(out, side) for side in SIDES if writer.suffix == ".json"}
+    earlier = [path for path in splits.values() if is_sealed(path, SPLIT_SEAL)]
+    for path in earlier:
+        require_no_input(path, export.dataset.inputs())
+        if not overwrite:
+            raise AlreadyExists(path, "as part of an earlier export")
+    for side, path in splits.items():
+        if side in sides and len(sides) > 1 and path.exists() and path not in earlier:
+            raise CsliError(f"{path}: exists, and the {side} split needs its name; choose another")
+    with staging(out) as folder:
+        writer.write(export, folder / out.name)
+        written = [path for path in splits.values() if (folder / path.name).exists()]
+        for path in (out, *written):
+            move(folder / path.name, path)
+        for path in set(earlier) - set(written):
+            path.unlink()
+    return written
 
 
 def for_export(project: Project) -> Dataset:
@@ -175,4 +205,5 @@ def convert(
     except (ProjectInUse, NeedsLocation):
         project = Project(*found, read_only=True)
     with project:
+        project.follow_moves()
         return write_dataset(for_export(project), out, to, overwrite, progress)

@@ -3,21 +3,21 @@
 import hashlib
 import json
 import os
-import shutil
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import platformdirs
 
-from csli.errors import AlreadyExists, CsliError
+from csli.errors import CsliError
 
 MAX_TEXT_BYTES = 2 << 30
 EXPORT_MARK = ".csli-export"
-"""Marks a folder that we wrote: it may be replaced, and is no part of a project around it."""
+"""Marks a folder that we wrote, which is no part of a project around it."""
+PROJECT_FILE = "csli-project.sqlite"
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 
 
@@ -35,21 +35,6 @@ def file_digest(path: Path) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise CsliError(f"{path}: {error.strerror}") from error
-
-
-def require_writable(path: Path, inputs: Sequence[Path | None] = ()) -> None:
-    """Fail before the work starts if its result cannot, or should not, be saved at `path`."""
-    # `--out *.jpg` is an easy slip, and would overwrite the first picture.
-    if path.suffix.lower() in PICTURE_SUFFIXES:
-        raise CsliError(f"{path}: is a picture's name; choose another for the output")
-    if any(source and source.resolve() == path.resolve() for source in inputs):
-        raise CsliError(f"{path}: is also an input; choose another name for the output")
-    if path.is_dir():
-        raise CsliError(f"{path}: is a folder; name a file to write")
-    if not path.parent.is_dir():
-        raise CsliError(f"{path}: the folder {path.parent} does not exist")
-    if not os.access(path.parent, os.W_OK):
-        raise CsliError(f"{path}: the folder {path.parent} is read-only")
 
 
 def move(source: Path, target: Path) -> None:
@@ -76,32 +61,6 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise CsliError(f"{path}: cannot be written ({error.strerror})") from error
     finally:
         partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def atomic_folder(path: Path, overwrite: bool) -> Iterator[Path]:
-    """A folder to fill, which takes `path`'s place only once it is complete."""
-    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
-        if not (path / EXPORT_MARK).exists():
-            raise CsliError(f"{path}: exists and is not an earlier export; choose a new name")
-        if not overwrite:
-            raise AlreadyExists(f"{path}: exists already; choose another name, or use --overwrite")
-    path = path.resolve()
-    partial, old = (path.with_name(f".{uuid.uuid4().hex}.{kind}") for kind in ("partial", "old"))
-    try:
-        partial.mkdir()
-        (partial / EXPORT_MARK).touch()
-        yield partial
-        if path.exists():
-            move(path, old)
-        move(partial, path)
-    except OSError as error:
-        raise CsliError(f"{path}: cannot be written ({error.strerror})") from error
-    finally:
-        if old.exists() and not path.exists():
-            move(old, path)
-        for leftover in (partial, old):
-            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def read_json(path: Path) -> Any:

@@ -8,17 +8,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from csli.dataset import Annotation, Category, Dataset, Sample
+import numpy as np
+from PIL import Image
+
+from csli.dataset import Annotation, Dataset, Sample
 from csli.errors import CsliError, DatasetError
 from csli.exchange import project_at, read_annotations
+from csli.files import file_digest
 from csli.formats.reading import NameIndex
 from csli.formats.rle import encode_mask
 from csli.masks import Mask
+from csli.pictures import read_picture
 from csli.progress import Progress, silent, track
-from csli.project.contents import as_dataset
+from csli.project.contents import IMPORTED_AS, as_dataset
 from csli.project.history import Recorder
 from csli.project.project import Project
 from csli.project.sheet import Item, Sheet, State, new_id
+from csli.stuff import with_parts_as_objects
+
+_BLOCK, _RECOMPRESSION_NOISE = 16, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +44,8 @@ class ImportReport:
     classes: list[str] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
     notes: Counter[str] = field(default_factory=Counter)
+    failures: list[str] = field(default_factory=list)
+    """One message for each picture that was left out."""
 
 
 def match_samples(dataset: Dataset, folder: Path, names: Sequence[str]) -> dict[str, Sample]:
@@ -49,13 +59,32 @@ def match_samples(dataset: Dataset, folder: Path, names: Sequence[str]) -> dict[
         )
         options = [own] if own in known else index.matches(sample.name)
         if len(options) == 1 and options[0] not in matched:
-            matched[options[0]] = sample
+            with dataset.skipping_failure():
+                if options[0] != own:
+                    _require_same_picture(sample.path, folder / options[0])
+                matched[options[0]] = sample
         else:
             cause = "fit more than one of yours" if options else "are not in your folder"
             dataset.notes[f"annotated pictures {cause}, and were left out"] += 1
+    dataset.require_some(len(matched))
     if not matched:
         raise DatasetError(f"none of the annotated pictures is in {folder}")
     return matched
+
+
+def _require_same_picture(theirs: Path, mine: Path) -> None:
+    """Cameras reuse their names. A copy that was compressed again is still the same picture."""
+    if theirs.is_file() and mine.is_file() and file_digest(theirs) != file_digest(mine):
+        first, second = read_picture(theirs), read_picture(mine)
+        if first.shape == second.shape:
+            means = [np.asarray(Image.fromarray(p).reduce(_BLOCK), int) for p in (first, second)]
+            if np.abs(means[0] - means[1]).max() <= _RECOMPRESSION_NOISE:
+                return
+        raise _another_picture(mine)
+
+
+def _another_picture(mine: Path) -> DatasetError:
+    return DatasetError(f"{mine}: is not the picture of that name that was annotated; left out")
 
 
 def import_annotations(
@@ -73,39 +102,58 @@ def import_annotations(
             return import_annotations(
                 project, as_dataset(colleague, unfinished_too=True), names, progress
             )
-    matched, report = match_samples(source, project.folder, names or project.scan()), ImportReport()
+    source, report = with_parts_as_objects(source), ImportReport()
+    matched = match_samples(source, project.folder, names or project.scan())
     with project.step("Import annotations", of_classes=True) as recorder:
-        classes = _class_ids(project, source.categories, recorder)
-        last_ids = [0, 0]
+        classes, good = adopt_classes(project, source, recorder), 0
         for name, sample in track(list(matched.items()), "Importing", progress):
-            annotation = sample.annotation()
             if not (project.folder / name).is_file():
                 source.notes["annotated pictures are not in your folder, and were left out"] += 1
                 continue
-            row = project.row(name)
-            mine, theirs = project.store.load(row), _sheet(annotation, sample, classes)
-            if mine.shape != theirs.shape:
-                (height, width), (rows, columns) = mine.shape, theirs.shape
-                raise CsliError(
-                    f"{name}: is {width}×{height}, but its annotations are for {columns}×{rows}"
+            with source.skipping_failure():
+                outcome = import_picture(
+                    project, recorder, name, sample, sample.annotation(), classes
                 )
-            last_ids = [max(pair) for pair in zip(last_ids, _coco_ids(annotation), strict=True)]
-            is_older = mine.version in annotation.extra.get("project", {}).get("earlier", ())
-            if theirs.version in project.versions(row) or _look_alike(mine, theirs):
-                continue
-            if is_older or mine.state.is_untouched:
-                project.store.save(recorder, row, mine, theirs)
-                report.pictures += 1
-            else:
-                report.conflicts.append(Conflict(name, mine, theirs))
-        _keep_header(project, source, last_ids)
-    report.notes, report.classes = source.notes, [c.name for c in source.categories]
+                report.pictures, good = report.pictures + (outcome is True), good + 1
+                report.conflicts += [outcome] if isinstance(outcome, Conflict) else []
+        source.require_some(good)
+    report.notes, report.failures = source.notes, source.failures
+    report.classes = [category.name for category in source.categories]
     return report
 
 
-def _class_ids(
-    project: Project, categories: Sequence[Category], recorder: Recorder
-) -> dict[str, int]:
+def import_picture(
+    project: Project,
+    recorder: Recorder,
+    name: str,
+    sample: Sample,
+    annotation: Annotation,
+    classes: Mapping[str, int],
+) -> bool | Conflict:
+    """Whether the picture took the annotation. Objects of classes not in `classes` are dropped."""
+    row, origin = project.row(name), annotation.extra.get("project", {})
+    mine, theirs = project.store.load(row), _sheet(name, annotation, sample, classes)
+    own = project.database.rows("SELECT digest, fingerprint FROM pictures WHERE id = ?", row)[0]
+    if origin and not sample.path.is_file() and not {*own} & {*origin["content"]}:
+        raise _another_picture(project.folder / name)
+    if mine.shape != theirs.shape:
+        (height, width), (rows, columns) = mine.shape, theirs.shape
+        raise CsliError(
+            f"{name}: is {width}×{height}, but its annotations are for {columns}×{rows}"
+        )
+    _keep_header(project, {}, _coco_ids(annotation))
+    if theirs.version in project.versions(row) or _look_alike(mine, theirs):
+        return False
+    if mine.version not in origin.get("earlier", ()) and not mine.state.is_untouched:
+        return Conflict(name, mine, theirs)
+    project.store.save(recorder, row, mine, theirs)
+    return True
+
+
+def adopt_classes(project: Project, dataset: Dataset, recorder: Recorder) -> dict[str, int]:
+    """Give the project a data set's classes, and return the ids of all by name."""
+    categories = dataset.categories
+    _keep_header(project, dataset.extra.get("coco", {}), [0, 0])
     known = {entry.name: entry.id for entry in project.classes.all()}
     for category in (c for c in categories if not c.extra.get("gone")):
         if category.name not in known:
@@ -121,20 +169,21 @@ def _class_ids(
     return known
 
 
-def _sheet(annotation: Annotation, sample: Sample, classes: dict[str, int]) -> Sheet:
+def _sheet(name: str, annotation: Annotation, sample: Sample, classes: Mapping[str, int]) -> Sheet:
     items = [
         Item(classes[o.category], o.mask, score=o.score, extra=o.extra)
         for o in annotation.objects
-        if o.mask.area
+        if o.mask.area and o.category in classes
     ]
     # Outlines too thin to cover a pixel are kept aside, like boxes, to be exported again.
     asides = [*annotation.asides, *(item for item in annotation.objects if not item.mask.area)]
     extra = dict(annotation.extra)
     origin = extra.pop("project", {})
-    extra["splits"] = sorted(sample.splits)
+    extra[IMPORTED_AS], extra["splits"] = name, sorted(sample.splits)
     extra["asides"] = [
         {"class": classes[o.category], "mask": encode_mask(o.mask), "extra": o.extra}
         for o in asides
+        if o.category in classes
     ]
     state, version = origin.get("state", State.DONE), origin.get("version") or new_id()
     return Sheet(
@@ -174,10 +223,10 @@ def _coco_ids(annotation: Annotation) -> list[int]:
     ]
 
 
-def _keep_header(project: Project, dataset: Dataset, last_ids: list[int]) -> None:
+def _keep_header(project: Project, header: Mapping[str, Any], last_ids: list[int]) -> None:
     """What a COCO export needs so as to look like the file that came in."""
     kept = json.loads(project.database.meta("imported") or "{}")
-    kept["coco"] = dataset.extra.get("coco", {}) | kept.get("coco", {})
+    kept["coco"] = dict(header) | kept.get("coco", {})
     kept["last ids"] = [
         max(pair) for pair in zip(last_ids, kept.get("last ids", (0, 0)), strict=True)
     ]

@@ -1,6 +1,6 @@
 """Pictures with their objects drawn on, to look through outside the window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,12 @@ from csli.errors import CsliError
 from csli.files import EXPORT_MARK
 from csli.label_maps import borders
 from csli.masks import paint
+from csli.outputs import PictureResults
 from csli.palette import numbered
 from csli.pictures import reduced
 
 _LONGEST_SIDE = 1600
 _OPACITY = 0.4
-_MARK = ".csli-overlays"
 
 
 def overlay(picture: np.ndarray, objects: Sequence[Object], title: str = "") -> Image.Image:
@@ -37,14 +37,10 @@ def overlay(picture: np.ndarray, objects: Sequence[Object], title: str = "") -> 
     return image
 
 
-def overlay_folder(folder: Path) -> Path:
-    """A folder of our own, so that no overlay takes the place of a user's picture."""
-    try:
-        folder.mkdir(exist_ok=True)
-        if any(folder.iterdir()) and not (folder / _MARK).exists():
-            raise CsliError(f"{folder}: holds other files; name a new folder for the pictures")
-        for mark in (_MARK, EXPORT_MARK):
-            (folder / mark).touch()
-    except OSError as error:
-        raise CsliError(f"{folder}: cannot be written ({error.strerror})") from error
-    return folder
+def overlay_folder(folder: Path, kind: str, names: Iterable[str] = ()) -> PictureResults:
+    """A folder of our own, so that no drawing is later taken for one of the user's pictures."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / EXPORT_MARK).exists():
+        raise CsliError(f"{folder}: holds other files; name a new folder for the pictures")
+    results = PictureResults(folder, kind)
+    results.prepare(names)
+    return results

@@ -18,14 +18,14 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from csli.errors import PictureError
 from csli.files import EXPORT_MARK, PICTURE_SUFFIXES
+from csli.intensity import row_strips, to_eight_bits
 
 if TYPE_CHECKING:
     from tifffile import TiffFile
 
 MAX_PIXELS = 200_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
-_TIFF_SUFFIXES = (".tif", ".tiff")
-_STRIP_PIXELS = 1 << 17
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PREVIEWED_PIXELS, _PREVIEW_SIDE = 4_000_000, 700
 # The decoders compute with whatever a damaged header holds.
 _DAMAGE = (
@@ -36,11 +36,12 @@ _DAMAGE = (
     LookupError,
     TypeError,
     ArithmeticError,
+    RuntimeError,
+    ImportError,
     struct.error,
     zlib.error,
 )
 _NUMBER = re.compile(r"\d+")
-_DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
 
 # Our own limit replaces Pillow's lower one.
 Image.MAX_IMAGE_PIXELS = None
@@ -99,7 +100,9 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_image(path: Path, content: bytes | None = None) -> Iterator[ImageFile.ImageFile]:
+def open_image(
+    path: Path, content: bytes | None = None, any_frames: bool = False
+) -> Iterator[ImageFile.ImageFile]:
     """Open one picture within the size limit; any failure to read it names the file."""
     with (
         _explained(path),
@@ -107,7 +110,8 @@ def open_image(path: Path, content: bytes | None = None) -> Iterator[ImageFile.I
     ):
         require_size(path, image.height, image.width)
         # A camera's multi-frame JPEG is one picture with previews; other frames are content.
-        if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
+        frames = 1 if any_frames or image.format == "MPO" else getattr(image, "n_frames", 1)
+        if frames > 1:
             raise PictureError(f"{path}: holds {frames} frames; save each as a picture of its own")
         yield image
 
@@ -119,18 +123,31 @@ def orientation(image: Image.Image) -> int:
     return int(number) if number and number in range(1, 9) else 1
 
 
+def stored_orientation(path: Path) -> int:
+    """EXIF's number for how a picture's stored pixels are turned to be upright."""
+    return _header(path)[1]
+
+
 def picture_shape(path: Path) -> tuple[int, int]:
     """The upright height and width, from the header."""
-    if path.suffix.lower() in _TIFF_SUFFIXES:
-        with _open_tiff(path) as file:
-            if file:
-                page = file.pages.first
-                shape = page.imagelength, page.imagewidth
-                return shape[::-1] if page.tags.valueof("Orientation") in range(5, 9) else shape
-    with open_image(path) as image:
-        # Pillow gives a TIFF's size upright already.
-        is_turned = image.format != "TIFF" and orientation(image) > 4
-        return image.size if is_turned else (image.height, image.width)
+    return _header(path)[0]
+
+
+def _header(path: Path) -> tuple[tuple[int, int], int]:
+    with _open_tiff(path) as file:
+        if file:
+            page = file.pages.first
+            shape, turn = (page.imagelength, page.imagewidth), _tiff_orientation(file)
+    if not file:
+        with open_image(path) as image:
+            shape, turn = (image.height, image.width), orientation(image)
+    return (shape[::-1] if turn > 4 else shape), turn
+
+
+def upright(stored: np.ndarray, turn: int) -> np.ndarray:
+    """A view of stored pixels, turned as an EXIF orientation says."""
+    pixels = stored.swapaxes(0, 1) if turn > 4 else stored
+    return pixels[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
 
 
 def read_picture(path: Path | str, content: bytes | None = None) -> np.ndarray:
@@ -142,36 +159,26 @@ def read_picture(path: Path | str, content: bytes | None = None) -> np.ndarray:
 
 
 def _read(path: Path, content: bytes | None = None, least_side: int | None = None) -> np.ndarray:
-    if path.suffix.lower() in _TIFF_SUFFIXES:
-        with _open_tiff(path, content) as file:
-            if file and (deep := _read_deep_tiff(file, path)) is not None:
-                return deep
-    with open_image(path, content) as image:
+    with _open_tiff(path, content) as file:
+        if file and (pixels := _read_tiff(file, path)) is not None:
+            return pixels
+    with open_image(path, content, any_frames=bool(file)) as image:
+        if image.format == "PNG" and any(";16B" in str(tile.args) for tile in image.tile):
+            from imagecodecs import png_decode  # Pillow keeps only the top byte of deep colour.
+
+            values = png_decode(path.read_bytes() if content is None else content)
+            return as_rgb(upright(values, orientation(image)))
         if least_side:
             image.draft(None, (least_side, least_side))
-        is_truncated = image.mode not in _DEEP_MODES and any(
-            ";16B" in str(t.args) for t in image.tile
-        )
         ImageOps.exif_transpose(image, in_place=True)
-        if image.mode in _DEEP_MODES:
-            return as_rgb(np.asarray(image))
         if image.has_transparency_data:
-            pixels = as_rgb(np.asarray(image.convert("RGBA")))
-        else:
-            pixels = _rgb_array(image)
-        # Of 16-bit colour Pillow keeps the top byte, which may be nearly black.
-        return _stretch(pixels) if is_truncated else pixels
-
-
-def _strips(height: int, width: int) -> Iterator[slice]:
-    """Even numbers of rows that fit the processor's cache. Whole copies take thrice the memory."""
-    rows = 2 * (_STRIP_PIXELS // width // 2 + 1)
-    return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
+            return as_rgb(np.asarray(image.convert("RGBA")))
+        return _rgb_array(image)
 
 
 def _rgb_array(image: Image.Image) -> np.ndarray:
     pixels = np.empty((image.height, image.width, 3), np.uint8)
-    for rows in _strips(image.height, image.width):
+    for rows in row_strips(image.height, image.width):
         strip = image.crop((0, rows.start, image.width, rows.stop))
         pixels[rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
     return pixels
@@ -179,16 +186,15 @@ def _rgb_array(image: Image.Image) -> np.ndarray:
 
 @contextmanager
 def _open_tiff(path: Path, content: bytes | None = None) -> Iterator["TiffFile | None"]:
-    """None for a file that is only named like a TIFF."""
-    import tifffile
-
-    with _explained(path):
-        try:
-            file = tifffile.TiffFile(path if content is None else BytesIO(content))
-        except tifffile.TiffFileError:
+    """None for a file of another kind, whatever its name."""
+    with _explained(path), path.open("rb") if content is None else BytesIO(content) as stream:
+        if stream.read(4) not in _TIFF_SIGNATURES:
             yield None
             return
-        with file:
+        import tifffile
+
+        stream.seek(0)
+        with tifffile.TiffFile(stream) as file:
             page = file.pages.first
             require_size(path, page.imagelength, page.imagewidth)
             # tifffile would fill a picture of any claimed size with zeros.
@@ -197,62 +203,75 @@ def _open_tiff(path: Path, content: bytes | None = None) -> Iterator["TiffFile |
             yield file
 
 
-def _read_deep_tiff(file: "TiffFile", path: Path) -> np.ndarray | None:
-    """Refuses a TIFF of many planes, and reads the depths that Pillow cannot. Else None."""
-    import tifffile
+def _tiff_orientation(file: "TiffFile") -> int:
+    turn = file.pages.first.tags.valueof("Orientation", 1)
+    return int(turn) if turn in range(1, 9) else 1
+
+
+def _tiff_values(file: "TiffFile", path: Path) -> np.ndarray | None:
+    """(height, width, colours and alpha) as stored. Of a pyramid, that is the largest level.
+
+    None where the values are neither grey nor RGB, and so are Pillow's to interpret.
+    """
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
     series, page = file.series[0], file.pages.first
     height, width = page.imagelength, page.imagewidth
-    planes = series.size // (height * width) * len(file.series)
-    is_grey = page.photometric <= tifffile.PHOTOMETRIC.MINISBLACK
-    has_alpha = any(kind != tifffile.EXTRASAMPLE.UNSPECIFIED for kind in page.extrasamples)
+    full_size = [other for other in file.series[1:] if not other.keyframe.subfiletype & 0b101]
+    planes = series.size // (height * width) * (1 + len(full_size))
+    is_grey = page.photometric <= PHOTOMETRIC.MINISBLACK
+    has_alpha = any(kind != EXTRASAMPLE.UNSPECIFIED for kind in page.extrasamples)
     colours = 1 if is_grey else page.samplesperpixel - len(page.extrasamples)
     if planes > colours + has_alpha:
         raise PictureError(
-            f"{path}: holds {planes // colours} frames or channels; save the one you want, "
-            "or an RGB composite, as a picture of its own"
+            f"{path}: holds {planes // colours if planes % colours == 0 else planes} frames or "
+            "channels; save the one you want, or an RGB composite, as a picture of its own"
         )
-    is_plain = page.bitspersample <= 8 or (is_grey and page.dtype in (np.uint16, np.float32))
-    if is_plain or page.compression not in tifffile.TIFF.DECOMPRESSORS:
+    if page.bitspersample < 8 or not (is_grey or page.photometric == PHOTOMETRIC.RGB):
         return None
     values = series.asarray()
     values = np.moveaxis(values, series.axes.find("S"), -1) if planes > 1 else values
-    image = Image.fromarray(as_rgb(values.reshape(height, width, -1)[..., : min(colours, 3)]))
-    image.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
-    return np.asarray(ImageOps.exif_transpose(image))
+    return values.reshape(height, width, -1)
 
 
-def as_rgb(pixels: np.ndarray) -> np.ndarray:
-    """Grey, RGB or RGBA values of any depth as 8-bit RGB. Deep ones are scaled by their range."""
+def _read_tiff(file: "TiffFile", path: Path) -> np.ndarray | None:
+    if (values := _tiff_values(file, path)) is None:
+        return None
+    page = file.pages.first
+    no_data = page.nodata if "GDAL_NODATA" in page.tags else None
+    pixels = as_rgb(upright(values, _tiff_orientation(file)), no_data)
+    return 255 - pixels if page.photometric == 0 else pixels
+
+
+def read_raw(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values as they are stored, of any width; and the (n, 3) palette, if they index one."""
+    with _open_tiff(path) as file:
+        if file and (values := _tiff_values(file, path)) is not None:
+            return values, None
+    with open_image(path, any_frames=bool(file)) as image:
+        palette = image.getpalette() if image.mode in ("P", "PA") else None
+        values = np.atleast_3d(np.asarray(image))
+    return values, np.reshape(palette, (-1, 3)) if palette else None
+
+
+def as_rgb(pixels: np.ndarray, no_data: float | None = None) -> np.ndarray:
+    """Grey or RGB values of any depth, with or without alpha, as 8-bit RGB."""
     if pixels.ndim == 2:
         pixels = pixels[..., None]
-    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
+    if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or not pixels.size:
         raise PictureError(f"an array of shape {pixels.shape} is not a grey, RGB or RGBA picture")
-    if pixels.dtype != np.uint8:
-        pixels = _stretch(pixels)
-    if pixels.shape[2] == 4:
-        layer = Image.fromarray(pixels)
-        white = Image.new("RGB", layer.size, "white")
-        white.paste(layer, mask=layer)
-        return np.asarray(white)
-    return pixels if pixels.shape[2] == 3 else np.repeat(pixels, 3, axis=2)
-
-
-def _stretch(pixels: np.ndarray) -> np.ndarray:
-    """In strips, since a 200 MP picture would take gigabytes as floating point."""
-    strips = list(_strips(*pixels.shape[:2]))
-
-    def finite(rows: slice) -> np.ndarray:
-        values = pixels[rows].astype(np.float32)
-        values[~np.isfinite(values)] = np.nan
-        return values
-
-    ends = [(np.fmin.reduce(v, None), np.fmax.reduce(v, None)) for v in map(finite, strips)]
-    low, high = np.fmin.reduce(ends, None), np.fmax.reduce(ends, None)
-    stretched = np.empty(pixels.shape, np.uint8)
-    for rows in strips:
-        stretched[rows] = np.nan_to_num((finite(rows) - low) * (255 / ((high - low) or 1))).round()
-    return stretched
+    has_alpha = pixels.shape[2] in (2, 4)
+    colour = pixels[..., :-1] if has_alpha else pixels
+    colour = colour if colour.dtype == np.uint8 else to_eight_bits(colour, no_data)
+    colour = np.ascontiguousarray(colour) if colour.shape[2] == 3 else colour.repeat(3, axis=2)
+    if not has_alpha:
+        return colour
+    alpha = pixels[..., -1]
+    if alpha.dtype != np.uint8:
+        alpha = (np.nan_to_num(alpha) * np.float32(255 / (np.nanmax(alpha) or 1))).round()
+    white = Image.new("RGB", colour.shape[1::-1], "white")
+    white.paste(Image.fromarray(colour), mask=Image.fromarray(alpha.astype(np.uint8)))
+    return np.asarray(white)
 
 
 def reduced(picture: np.ndarray, longest_side: int) -> np.ndarray:
@@ -270,7 +289,7 @@ def halved(picture: np.ndarray) -> np.ndarray:
     """The mean of each 2×2 block."""
     height, width = picture.shape[:2]
     half = np.empty(((height + 1) // 2, (width + 1) // 2, 3), np.uint8)
-    for rows in _strips(height, width):
+    for rows in row_strips(height, width):
         half[rows.start // 2 : (rows.stop + 1) // 2] = Image.fromarray(picture[rows]).reduce(2)
     return half
 

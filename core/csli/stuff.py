@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from csli.dataset import Annotation, Dataset, Object, category_index
+from csli.errors import CsliError
 from csli.masks import Mask, connected_parts, union
 
 _CLASS_MASKS_ONLY = "class masks only"
@@ -43,6 +44,11 @@ def with_stuff(dataset: Dataset, names: Collection[str] | None = None) -> Datase
     )
 
 
+def with_parts_as_objects(dataset: Dataset) -> Dataset:
+    """As `with_stuff` where the files hold no object masks. Other data sets stay as they are."""
+    return with_stuff(dataset) if dataset.extra.get(_CLASS_MASKS_ONLY) else dataset
+
+
 def _regrouped(read: Callable[[], Annotation], stuff: set[str], split: bool) -> Annotation:
     annotation = read()
     regions = [
@@ -67,7 +73,10 @@ def _looking_like_stuff(dataset: Dataset) -> list[str]:
     """Stuff runs out of the picture, while things mostly stand in it."""
     sides, background = defaultdict(list), [0.0]
     for sample in dataset.limited(_SURVEYED).samples:
-        annotation = sample.annotation()
+        try:
+            annotation = sample.annotation()
+        except CsliError:
+            continue  # Whoever reads the data set reports it.
         background.append(float((annotation.class_labels(dataset.categories) == 0).mean()))
         for name, masks in _by_class(annotation).items():
             if parts := [part for mask in masks for part in connected_parts(mask)]:

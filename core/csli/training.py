@@ -24,7 +24,7 @@ LEAST_FOR_REGRESSOR = 100
 """With fewer pictures, a linear head and the starter's regressor do as well as new ones."""
 LEAST_FOR_CROWD_REGRESSOR = 20
 _MOST_FOR_REGRESSOR = 600
-_MOST_LESSONS = 5_000
+MOST_LESSONS = 5_000
 _QUICK_PATCHES = (16_000, 100)
 """A quick fit takes this many patches, and this many more for each picture."""
 _MOST_PATCHES = 400_000
@@ -116,10 +116,9 @@ def train(
     """
     if not dataset.samples:
         raise DatasetError("there are no annotated pictures to train on")
-    dataset = with_stuff(dataset, stuff).limited(_MOST_LESSONS)
+    dataset = with_stuff(dataset.limited(MOST_LESSONS).readable(progress), stuff)
     samples, networks = dataset.samples, Networks(weights)
-    # Reading every mask first finds a bad file before the slow work begins.
-    if not sum(len(s.annotation().objects) for s in track(samples, "Checking the masks", progress)):
+    if not any(sample.annotation().objects for sample in samples):
         raise DatasetError("the training pictures have no objects to learn from")
     regions = {category.name for category in dataset.categories if category.stuff}
     is_rich = len(samples) >= LEAST_FOR_REGRESSOR

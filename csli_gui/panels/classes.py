@@ -93,7 +93,7 @@ class ClassPanel(QWidget):
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         if item:
-            self._editor.set(class_id=self._entry(item).id)
+            self._editor.use_class(self._entry(item).id)
 
     def _add(self) -> None:
         self._editor.use_class_named(self.new.text())

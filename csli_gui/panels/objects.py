@@ -103,6 +103,8 @@ class ObjectList(QTableView):
         view.redrawn.connect(self._refresh)
         focus.hover_changed.connect(self.viewport().update)
         self.selectionModel().selectionChanged.connect(self._choose)
+        # A click on the row that is selected already changes nothing but the intent.
+        self.clicked.connect(self._choose)
         self.entered.connect(lambda index: focus.hover(object=self._objects.rows[index.row()].id))
 
     def _selected_ids(self) -> list[int]:

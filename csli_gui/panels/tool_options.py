@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QFormLayout,
     QHBoxLayout,
     QMenu,
@@ -18,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from csli_gui.colours import swatch
 from csli_gui.editor import Editor
+from csli_gui.panels.class_box import ClassBox
 from csli_gui.panels.text import plain_label
 from csli_gui.sheet_view import SheetView
 from csli_gui.tools.toolbox import LARGEST_BRUSH, Toolbox
@@ -27,17 +27,12 @@ class ToolOptions(QWidget):
     def __init__(self, editor: Editor, toolbox: Toolbox, canvas: QWidget) -> None:
         super().__init__()
         self._editor, self._toolbox, self._canvas = editor, toolbox, canvas
-        self.category = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.category = ClassBox()
         self.category.setFixedWidth(20 * self.fontMetrics().horizontalAdvance("0"))
         self.category.setToolTip(
-            "The class of new objects, and of the selection. Type a name to add one."
+            "The class of new objects, and of those that you select. Type to find or add one."
         )
-        # Completing as one types would turn a new class "car" into an old one, "cart".
-        if completer := self.category.completer():
-            completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
-        self.category.textActivated.connect(self._choose)
-        if line := self.category.lineEdit():
-            line.returnPressed.connect(lambda: self._choose(self.category.currentText()))
+        self.category.chosen.connect(self._choose)
         self.diameter = QSpinBox(minimum=1, maximum=LARGEST_BRUSH, suffix=" px")
         self.diameter.setToolTip("The brush's diameter  ([ and ])")
         self.diameter.valueChanged.connect(toolbox.resize_brush)

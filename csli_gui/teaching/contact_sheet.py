@@ -23,8 +23,10 @@ from csli.errors import CsliError
 from csli.files import file_digest
 from csli.pictures import read_thumbnail
 from csli.project import edits, identity
+from csli.project.project import Project
 from csli.project.sheet import Sheet, State
 from csli.teaching.certainty import certainty
+from csli.teaching.forecasts import Record, forecasts
 from csli.wording import counted
 from csli_gui.bridge import Task
 from csli_gui.canvas.backdrop import Backdrop
@@ -97,9 +99,13 @@ class ContactSheet(QDialog):
         self.setWindowTitle("Review confident pictures")
         self.tiles = [_Tile(session) for _ in range(_ROWS * _COLUMNS)]
         self.label = plain_label(wrap=True)
-        self.threshold = QSpinBox(maximum=100, prefix="Tick from ", suffix="% sure")
+        self.record = Record(0, 0)
+        self.ticks = QCheckBox("Tick from")
+        self.ticks.toggled.connect(lambda: self._tick(*self.tiles))
+        self.threshold = QSpinBox(maximum=100, suffix="% sure")
         self.threshold.setValue(_CONFIDENT)
         self.threshold.setSingleStep(5)
+        self.threshold.valueChanged.connect(lambda: self.ticks.setChecked(True))
         self.threshold.valueChanged.connect(lambda: self._tick(*self.tiles))
         self.go_on, close = QPushButton(), QPushButton("Close", autoDefault=False)
         self.go_on.setDefault(True)
@@ -111,7 +117,7 @@ class ContactSheet(QDialog):
             tile.tick.toggled.connect(self._refresh)
             tile.canvas.double_clicked.connect(partial(self._open, tile))
         foot.addWidget(self.label, 1)
-        for widget in (self.threshold, self.go_on, close):
+        for widget in (self.ticks, self.threshold, self.go_on, close):
             foot.addWidget(widget)
         layout.addLayout(grid, 1)
         layout.addLayout(foot)
@@ -120,6 +126,19 @@ class ContactSheet(QDialog):
         queue.read_certainties()
         ahead.sweep(True)
         ahead.changed.connect(self._fill)
+        if (project := session.editor.project) and project.database.path:
+            session.bridge.submit(LANE, partial(self._read_record, project.folder, project.path))
+        self._fill()
+
+    def _read_record(self, folder: Path, path: Path, task: Task) -> None:
+        with Project(folder, path, read_only=True) as reader:
+            task.post(self._use_record, Record.of(forecasts(reader).values(), _CONFIDENT / 100))
+
+    def _use_record(self, record: Record) -> None:
+        """Confidence says nothing of missed objects; only the pictures that were corrected do."""
+        self.record = record
+        self.ticks.setChecked(self.ticks.isChecked() or record.is_trusted)
+        self._session.bridge.cancel(LANE)
         self._fill()
 
     def _end(self) -> None:
@@ -169,7 +188,7 @@ class ContactSheet(QDialog):
         for tile in tiles:
             objects = tile.sheet.objects if tile.sheet else []
             is_sure = round(100 * certainty(objects)) >= self.threshold.value()
-            tile.tick.setChecked(bool(objects) and is_sure)
+            tile.tick.setChecked(bool(objects) and is_sure and self.ticks.isChecked())
 
     def _ticked(self) -> dict[str, Sheet]:
         return {t.name: t.sheet for t in self.tiles if t.sheet and t.tick.isChecked()}
@@ -181,12 +200,21 @@ class ContactSheet(QDialog):
         self.go_on.setEnabled(has_tiles and not self._session.bridge.is_busy(LANE))
         sentences = [f"Marked {counted(self._accepted, 'picture')} done."] * bool(self._accepted)
         if has_tiles:
-            sentences.append("Click or Space ticks; a double-click opens.")
+            sentences += [self._verdict(), "Click or Space ticks; a double-click opens."]
         if coming:
             sentences.append(f"Still proposing in {counted(coming, 'picture')}.")
         elif not has_tiles:
             sentences.append("No untouched picture is left to review.")
         self.label.setText(" ".join(sentences))
+
+    def _verdict(self) -> str:
+        right, pictures = self.record.right, self.record.pictures
+        if not pictures:
+            return "The model has no record here yet, so look for missed objects."
+        advice = "" if self.record.is_trusted else ", so look for missed objects"
+        return (
+            f"{right} of its last {counted(pictures, 'sure picture')} needed no correction{advice}."
+        )
 
     def _accept_page(self) -> None:
         editor, ticked = self._session.editor, self._ticked()

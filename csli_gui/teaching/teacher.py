@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from csli.errors import CsliError
-from csli.files import require_writable
 from csli.project.project import Project
 from csli.project.sheet import State
 from csli_gui.bridge import Task
@@ -43,6 +43,7 @@ class Teacher(QObject):
             signal.connect(self._start_over)
         for signal in (session.picture_changed, session.editor.classes_changed):
             signal.connect(self.wake)
+        session.labels.finished.connect(self.wake)
         session.editor.changed.connect(self._follow_state)
         session.editor.edited.connect(self._follow_corrections)
 
@@ -137,7 +138,9 @@ class Teacher(QObject):
         if (project := editor.project) is None or base is None:
             return
         editor.require_saved()
-        require_writable(path, [project.path])
+        if self._session.labels.is_pending:
+            self._session.labels.finish(partial(self.save_model, path))
+            return
         if project.database.path is None:
             raise CsliError("There is no model to save yet: confirm an object first.")
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from csli.archive import MODEL_OUTPUT
 from csli.project.sheet import State
 from csli_gui.dialogs import MODELS
 from csli_gui.questions import confirm, open_once
@@ -69,7 +70,9 @@ class Teaching:
     def _search(self, judge: Path | None) -> None:
         library = self._session.library
         source = library.collection.source if library.collection else None
-        if source and State.DONE not in library.states.values():
+        if self._session.labels.is_pending:
+            self._session.labels.finish(partial(self._begin, judge))
+        elif source and State.DONE not in library.states.values():
             question = "To be checked and mended, these annotations must become your own work."
             confirm(
                 self._window, question, "Import and check", partial(self._import, source, judge)
@@ -96,5 +99,5 @@ class Teaching:
         folder = self._session.library.folder or Path("model")
         self._window.toolbox.put_down()
         self._window.dialogs.ask_path(
-            "Save the model", MODELS, self.teacher.save_model, f"{folder.name}.csli"
+            "Save the model", MODELS, self.teacher.save_model, f"{folder.name}.csli", MODEL_OUTPUT
         )

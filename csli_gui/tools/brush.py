@@ -67,7 +67,7 @@ class Brush(Tool):
         elif not self._adds:
             self._bounds = [item.mask for item in editor.erasable()]
         elif target := editor.require_target(starts_new=False):
-            self._bounds = edits.obstacles(sheet, target.id, editor.protect)
+            self._bounds = edits.obstacles(sheet, target, editor.protect)
         else:
             return False
         self.view.show_stroke(stroke.live, target, self._adds)
@@ -170,4 +170,6 @@ class Scribble(Brush):
             )
 
         self.editor.commit("Scribble", scribble)
-        self.editor.select([self._target.id])
+        if self._target.id not in self.editor.selection:
+            self.editor.select([self._target.id])
+            self.editor.set(selection_is_new=True)

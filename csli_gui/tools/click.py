@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 from csli.editing.clicks import Prompt
 from csli.editing.shapes import Point
 from csli.masks import Mask
+from csli.project import edits
 from csli_gui.canvas.canvas import Pointer
 from csli_gui.canvas.viewport import Viewport
 from csli_gui.outlining import Outlining
@@ -135,9 +136,7 @@ class Click(Tool):
         mask, was_drawing = self.mask, self.is_drawing
         self.abandon()
         if mask and was_drawing:
-            self.editor.paint(
-                "Outline an object", mask, self._adds, starts_new=True, is_outline=True
-            )
+            self.editor.paint("Outline an object", mask, self._adds, True, edits.add_outline)
         elif was_drawing:
             self.editor.problem.emit("No outline was ready for those clicks, so nothing was added.")
 

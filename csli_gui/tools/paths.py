@@ -42,9 +42,8 @@ class PathTool(Tool):
 
     def save(self, points: list[Point]) -> None:
         if self.editor.sheet and len(points) > 2:
-            self.editor.paint(
-                self.title, polygon(points, self.editor.sheet.shape), self._adds, starts_new=True
-            )
+            pixels = polygon(points, self.editor.sheet.shape)
+            self.editor.paint(self.title, pixels, self._adds, True, edits.add_polygon)
 
     def abandon(self) -> None:
         self.points = []

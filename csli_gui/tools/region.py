@@ -7,6 +7,7 @@ import numpy as np
 from csli.editing.regions import clear_of_things
 from csli.editing.shapes import Point
 from csli.masks import Mask
+from csli.project import edits
 from csli_gui.canvas.canvas import Pointer
 from csli_gui.canvas.layers import Layer
 from csli_gui.regions.stage import outlines
@@ -97,10 +98,7 @@ class RegionTool(Tool):
         is_labelling = self._adds and not editor.paint_ignored
         if is_labelling and editor.sheet and editor.protect and target and target.class_id in stuff:
             pixels = clear_of_things(pixels, editor.sheet, stuff)
-        editor.paint("Label regions", pixels, self._adds, starts_new=True, is_outline=True)
-        # Left selected, it would take the class that is chosen for the next region.
-        if editor.selection_is_new:
-            editor.select([])
+        editor.paint("Label regions", pixels, self._adds, True, edits.add_regions)
 
     def abandon(self) -> None:
         self._last, self._touched = None, self._touched[:0]

@@ -2,7 +2,6 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.project import edits
 from csli_gui.focus import Focus, Stage
 from csli_gui.outlining import Outlining
 from csli_gui.regions.work import RegionWork
@@ -88,7 +87,7 @@ class Toolbox(QObject):
         if self.tool and self.tool.is_drawing:
             self.tool.accept()
         else:
-            self._editor.to_selection("Accept", edits.accept)
+            self._editor.accept_selection()
 
     def abandon(self) -> None:
         """The shape in progress, or else the selection."""

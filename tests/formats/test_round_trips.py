@@ -26,7 +26,10 @@ from csli.masks import overlaps
 from scenes import SHAPE, box
 
 NAMES = ["no", "1", "=1+1", "../x", '猫: "a" #1', "#ff0000"]
-EXACT, OUTLINED = ["coco", "coco-panoptic", "voc", "masks"], ["coco-polygons", "yolo", "labelme"]
+EXACT, OUTLINED = (
+    ["coco", "coco-folder", "coco-panoptic", "voc", "masks"],
+    ["coco-polygons", "yolo", "labelme"],
+)
 
 
 def dataset_of(folder, annotations, names=NAMES):
@@ -75,7 +78,7 @@ def test_objects_come_back(tmp_path_factory, format, seed):
 @given(arrays(bool, (7, 8)).filter(np.any))
 def test_even_the_smallest_mask_has_an_exact_outline(pixels):
     item = Object("a", Mask.from_array(pixels))
-    for outline in (polygons.polygons_of(item), [polygons.single_polygon(item)]):
+    for outline in (polygons.polygons_of(item), [polygons.single_polygon(item)[0]]):
         assert decode_mask(outline, pixels.shape).equals(item.mask)
 
 
@@ -178,7 +181,7 @@ def test_losses_are_reported_and_nothing_is_overwritten_unasked(tmp_path):
             dataset_of(tmp_path / "in", {"b.png": crowded}), tmp_path / "out", "voc", overwrite=True
         )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out"]
-    assert (tmp_path / "out/JPEGImages/a.png").exists()
+    assert (tmp_path / "out/JPEGImages/a.jpg").exists()
     assert "ignore regions" in " ".join(
         +csli.write_dataset(dataset, tmp_path / "out", "yolo", True).notes
     )

@@ -14,6 +14,7 @@ from csli.editing.repairs import fill_holes, remove_specks, split_along
 from csli.editing.shapes import capsule, polygon
 from csli.editing.steering import as_items, constraints_of, with_proposals
 from csli.editing.superpixels import Superpixels
+from csli.errors import ProjectError
 from csli.project import edits
 from csli.project.sheet import Sheet
 from scenes import SHAPE, box, evidence_of, found, random_evidence, random_masks
@@ -190,3 +191,26 @@ def test_the_cache_forgets_the_least_recently_used_and_survives_damage(tmp_path)
     for path in tmp_path.iterdir():
         path.write_bytes(b"damaged")
     assert fetch("b")[0] == ord("b")
+
+
+LAPTOP, PHONE = box(5, 55, 5, 80), box(20, 30, 20, 40)
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+@pytest.mark.parametrize("add", [edits.add_outline, edits.add_polygon])
+def test_an_object_inside_another_goes_on_top_and_both_stay_whole(add, confirmed):
+    laptop, phone = Item(1, LAPTOP, confirmed), Item(2, Mask.empty(SHAPE))
+    sheet = add(Sheet(SHAPE, (laptop,)), phone, PHONE)
+    # The engine sees the phone's pixels as taken.
+    sheet = with_proposals(sheet, [] if confirmed else [Item(1, LAPTOP - PHONE, False)])
+    for protect, dab in ((True, box(30, 32, 20, 40)), (False, box(32, 34, 20, 40))):
+        sheet = edits.add_pixels(sheet, sheet.get(phone.id), dab, protect)
+    assert sheet.object_at(25, 30).mask.equals(box(20, 34, 20, 40))
+    assert sheet.get(laptop.id).mask.equals(LAPTOP)
+
+
+def test_an_outline_still_stops_at_a_neighbour_and_is_never_made_twice():
+    sheet, new = Sheet(SHAPE, (Item(1, LAPTOP),)), Item(2, Mask.empty(SHAPE))
+    assert edits.add_outline(sheet, new, box(5, 55, 75, 99)).get(new.id).mask.left == 80
+    with pytest.raises(ProjectError, match="outlined already"):
+        edits.add_outline(sheet, new, box(5, 54, 5, 80))

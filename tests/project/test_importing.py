@@ -51,15 +51,15 @@ def test_only_edited_objects_change_on_their_way_back_to_coco(project, tmp_path)
     path.write_text(json.dumps(document))
     csli.import_annotations(project, path)
     first = project.sheet("a.png").objects[0].id
-    assert areas(project, "a.png") == [1600, 2700]
+    assert areas(project, "a.png") == [1600, 2700, 12]
     project.edit(
         "a.png", "Erase", lambda sheet: edits.remove_pixels(sheet, [first], box(35, 60, 0, 99))
     )
     draw(project, "a.png", box(50, 60, 0, 10))
     csli.convert(project.folder, tmp_path / "out.json", "coco")
     written = json.loads((tmp_path / "out.json").read_text())
-    edited, untouched, new, aside = written["annotations"]
-    assert (untouched, aside, written["custom"]) == (document["annotations"][1], box_only, [1])
+    edited, untouched, boxed, new = written["annotations"]
+    assert (untouched, boxed, written["custom"]) == (document["annotations"][1], box_only, [1])
     assert (edited["id"], edited["area"], edited["attributes"], new["id"]) == (
         70,
         1200,

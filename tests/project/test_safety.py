@@ -17,6 +17,7 @@ from PIL import Image
 import csli
 from csli import CsliError, Mask, Project
 from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse, SaveFailed
+from csli.files import PROJECT_FILE
 from csli.project import edits, places
 from csli.project.contents import as_dataset
 from csli.project.identity import Content
@@ -107,7 +108,7 @@ def test_the_project_moves_with_its_folder_and_pictures_are_untouched(project, t
     with Project(moved) as copy:
         assert contents(copy.sheet("a.png")) == contents(project.sheet("a.png"))
     assert (moved / "a.png").read_bytes() == original
-    assert str(tmp_path).encode() not in (moved / places.FILE_NAME).read_bytes()
+    assert str(tmp_path).encode() not in (moved / PROJECT_FILE).read_bytes()
 
 
 def test_renamed_and_swapped_pictures_are_found_by_content(project):
@@ -147,10 +148,8 @@ def test_a_project_replaced_by_syncing_is_not_written_over(project, tmp_path, in
     with Project(other) as colleague:
         draw(colleague, "b.png", SQUARE)
     draw(project, "a.png", SQUARE)
-    theirs = (other / places.FILE_NAME).read_bytes()
-    project.path.write_bytes(theirs) if in_place else (other / places.FILE_NAME).replace(
-        project.path
-    )
+    theirs = (other / PROJECT_FILE).read_bytes()
+    project.path.write_bytes(theirs) if in_place else (other / PROJECT_FILE).replace(project.path)
     with pytest.raises(CsliError, match="replaced or changed from outside"):
         draw(project, "a.png", box(30, 40, 30, 40))
     assert project.path.read_bytes() == theirs
@@ -158,7 +157,7 @@ def test_a_project_replaced_by_syncing_is_not_written_over(project, tmp_path, in
 
 def test_a_conflict_copy_is_noticed(folder):
     Project(folder).close()
-    shutil.copy(folder / places.FILE_NAME, folder / "csli-project-LAPTOP.sqlite")
+    shutil.copy(folder / PROJECT_FILE, folder / "csli-project-LAPTOP.sqlite")
     with Project(folder) as project:
         assert "csli-project-LAPTOP.sqlite may be a conflict copy" in project.warnings[0]
 
@@ -189,7 +188,7 @@ def test_a_damaged_project_never_opens_as_empty_and_a_backup_restores_it(folder,
 
 def test_a_newer_project_is_refused_untouched(folder):
     Project(folder).close()
-    path = folder / places.FILE_NAME
+    path = folder / PROJECT_FILE
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA user_version = 99")
     before = path.read_bytes()
@@ -218,3 +217,27 @@ def test_the_command_line_takes_only_done_pictures(project, cli, tmp_path):
     _, output, errors = cli("evaluate", project.folder, "--proposals", masks, "--json")
     assert (json.loads(output)["pictures"], json.loads(output)["PQ"]) == (1, 100)
     assert "Left out 2 pictures not marked done" in errors
+
+
+def test_commits_are_flushed_in_full(project):
+    pragmas = ("synchronous", "fullfsync", "journal_mode")
+    assert [project.database.value(f"PRAGMA {name}") for name in pragmas] == [3, 1, "delete"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask")
+def test_a_shared_project_is_writable_by_the_group(folder):
+    outer = os.umask(0o002)
+    try:
+        with Project(folder) as project:
+            project.classes.add("cat")
+            modes = {path.stat().st_mode & 0o777 for path in folder.glob("*.sqlite*")}
+    finally:
+        os.umask(outer)
+    assert modes == {0o664}
+
+
+def test_a_reader_is_not_shut_out_by_a_large_import(project, folder):
+    with project.database.transaction():
+        project.database.set_meta("ballast", "x" * 20_000_000)
+        with Project(folder, read_only=True) as reader:
+            assert [entry.name for entry in reader.classes.all()] == ["cat", "dog"]

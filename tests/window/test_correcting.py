@@ -9,8 +9,8 @@ from skimage import data
 from user import LEFT, RIGHT
 
 from csli import Mask, Project
+from csli.files import PROJECT_FILE
 from csli.masks import overlaps
-from csli.project import places
 from csli.project.sheet import State
 from csli_gui.outlining import Outlining
 from scenes import contents
@@ -130,6 +130,7 @@ def scribble_delete_and_hide(user):
     assert any(item.hidden for item in user.settle().editor.sheet.objects)
 
 
+@pytest.mark.real_input
 def test_five_pictures_from_proposed_to_done_with_every_tool_survive_a_restart(launch, five):
     user, starts, ends = launch(five, real_input=True), [], []
     for work in (
@@ -213,13 +214,13 @@ def test_zoomed_in_on_a_large_picture_a_click_gives_a_sharp_small_object(launch,
         tmp_path / "field.jpg", quality=95
     )
     user = launch(tmp_path / "field.jpg").settle()
-    assert not (tmp_path / places.FILE_NAME).exists()
+    assert not (tmp_path / PROJECT_FILE).exists()
     user.press(*"+" * 6, "W")
     user.click(2000, 3000)
     user.press("Return")
     user.wait(lambda: mask_at(user, 2000, 3000) and not user.window.toolbox.click.is_drawing)
     assert overlaps([mask_at(user, 2000, 3000)], [Mask.from_array(seed)])[0, 0] > 0.93
-    assert (tmp_path / places.FILE_NAME).exists()
+    assert (tmp_path / PROJECT_FILE).exists()
 
 
 def test_classes_are_renamed_merged_and_deleted_and_the_engine_follows(launch, photos):
@@ -262,11 +263,11 @@ def test_the_next_pictures_are_prepared_and_the_list_searches(launch, photos):
 def test_an_edit_that_cannot_be_saved_stays_on_screen_until_it_can(launch, photos, tmp_path):
     user = launch(photos).settle()
     user.click(150, 160)
-    (photos / places.FILE_NAME).rename(tmp_path / "away")
+    (photos / PROJECT_FILE).rename(tmp_path / "away")
     user.press("Del")
     assert "Not saved yet: 1 edit" in user.notice and user.found == ["person"]
     assert not user.window.close() and "could not be saved" in user.answer("Cancel")
-    (tmp_path / "away").rename(photos / places.FILE_NAME)
+    (tmp_path / "away").rename(photos / PROJECT_FILE)
     QTest.mouseClick(user.window.notice.buttons["Try again"], LEFT)
     assert not user.notice and len(user.editor.project.sheet("1 both.png").objects) == 1
 
@@ -286,7 +287,7 @@ def test_missing_replaced_and_damaged_are_explained_and_mended(launch, photos):
     (photos / "2 cat.png").unlink()
     with Image.open(photos / "1 both.png") as image:
         image.point(lambda value: value // 2).save(photos / "1 both.png")
-    (photos / places.FILE_NAME).write_bytes(b"damaged")
+    (photos / PROJECT_FILE).write_bytes(b"damaged")
 
     user = launch(photos).settle()
     assert "is damaged" in user.notice
@@ -310,5 +311,5 @@ def test_a_read_only_folder_asks_where_to_keep_the_project(launch, photos, tmp_p
     user.choose_file(None, tmp_path / "kept.sqlite")
     assert not user.notice
     user.window.close()
-    assert len(launch(photos).settle().found) == 1 and not (photos / places.FILE_NAME).exists()
+    assert len(launch(photos).settle().found) == 1 and not (photos / PROJECT_FILE).exists()
     photos.chmod(0o755)

@@ -20,10 +20,15 @@ NOSE = box(220, 270, 230, 300, CAT_SHAPE)
 @pytest.mark.parametrize("format", [name for name in WRITERS if WRITERS[name].suffix != ".csv"])
 def test_every_format_opens_becomes_own_work_and_exports(launch, photos, tmp_path, format):
     path = write_scored(photos / "in.json", {"2 cat.png": [("nose", NOSE, 1)]}, CAT_SHAPE)
+    document = json.loads(path.read_text())
+    del document["annotations"][0]["score"]
+    path.write_text(json.dumps(document))
     data = photos / "data.json" if WRITERS[format].suffix else tmp_path / "data"
     csli.convert(path, data, format)
     user = launch(data).settle()
-    assert user.session.truth.objects[0].mask.equals(NOSE) and user.found == ["cat"]
+    assert user.found == ["nose"]
+    QTest.mouseClick(user.window.notice.buttons["Show the model's objects instead"], LEFT)
+    assert user.settle().session.truth.objects[0].mask.equals(NOSE) and user.found == ["cat"]
     QTest.mouseClick(user.window.notice.buttons["Make them my own work"], LEFT)
     assert user.settle().found == ["nose"] and "Imported 1 picture" in user.notice
     out = tmp_path / f"out{WRITERS[format].suffix}"

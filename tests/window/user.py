@@ -20,6 +20,7 @@ FOREGROUND = (
     "click",
     "export",
     "truth",
+    "labels",
     "conflict",
     "alike",
 )

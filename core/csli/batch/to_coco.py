@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from csli.analysis import Source
@@ -12,19 +13,29 @@ from csli.batch.report import BatchReport
 from csli.batch.workers import Workers
 from csli.dataset import Annotation, category_index
 from csli.errors import CsliError
-from csli.files import atomic_write, read_json, require_writable
-from csli.formats.coco_writer import write_coco
+from csli.formats.coco_writer import RESULTS_SEAL, write_results
 from csli.formats.writing import unique_stems
 from csli.inference.constraints import Constraints
 from csli.inference.settings import Settings
+from csli.outputs import OutputKind, is_sealed, require_output
 from csli.overlays import overlay_folder
-from csli.pictures import find_pictures
+from csli.pictures import find_pictures, natural_order
 from csli.progress import Progress, silent, track
+
+RESULTS = OutputKind("new results", partial(is_sealed, kind=RESULTS_SEAL))
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Windows shells leave `*.jpg` to the program. Brackets are always part of a name."""
+    if path.exists() or not {"*", "?"} & set(path.name):
+        return [path]
+    found = path.parent.glob(path.name.replace("[", "[[]"))
+    return sorted(found, key=lambda match: natural_order(match.name)) or [path]
 
 
 def named_pictures(inputs: Sequence[Path | str]) -> dict[str, Path]:
     """The pictures in files and folders, by their paths from the folder that holds them all."""
-    given = [Path(path) for path in inputs]
+    given = [path for pattern in inputs for path in _expanded(Path(pattern))]
     absolute = {Path(os.path.abspath(p)): p for path in given for p in find_pictures(path)}  # noqa: PTH100
     folders = [os.path.abspath(path if path.is_dir() else path.parent) for path in given]  # noqa: PTH100
     try:
@@ -32,15 +43,6 @@ def named_pictures(inputs: Sequence[Path | str]) -> dict[str, Path]:
     except ValueError as error:
         raise CsliError("the pictures are on different drives; segment each drive apart") from error
     return {full.relative_to(root).as_posix(): path for full, path in absolute.items()}
-
-
-def _require_replaceable(out: Path) -> None:
-    """Earlier results may be replaced, but annotations with no scores are somebody's work."""
-    is_work = False
-    with suppress(CsliError, LookupError, TypeError):
-        is_work = any("score" not in entry for entry in read_json(out)["annotations"])
-    if is_work:
-        raise CsliError(f"{out}: holds annotations, not earlier results; choose another name")
 
 
 def segment_files(
@@ -52,21 +54,23 @@ def segment_files(
     progress: Progress = silent,
     workers: Workers | None = None,
     overlays: Path | None = None,
+    overwrite: bool = False,
 ) -> BatchReport:
     """A bad picture does not stop the rest. If none can be read, `out` is left as it is.
 
     After an interruption, the same call carries on where that one stopped.
     """
     pictures, out, report = named_pictures(inputs), Path(out), BatchReport()
-    require_writable(out)
-    _require_replaceable(out)
+    require_output(out, RESULTS, [*pictures.values(), *getattr(source, "files", ())], overwrite)
     recipe = Recipe(
         source, constraints or Constraints(), settings or Settings(), overlays is not None
     )
     for name in recipe.constraints.counts:
         category_index(source.categories, name)
     stems = dict(zip(pictures, unique_stems(list(pictures)), strict=True))
-    overlays = overlays and overlay_folder(overlays)
+    drawings = overlays and overlay_folder(
+        overlays, "overlay", (f"{s}.jpg" for s in stems.values())
+    )
     with open_journal(out, f"{recipe.digest} {overlays}") as journal:
         stamps = {name: journal.stamp(path) for name, path in pictures.items()}
         waiting = [name for name in pictures if journal.find(stamps[name]) is None]
@@ -78,8 +82,8 @@ def segment_files(
                 if outcome.failure:
                     report.add(pictures[name], outcome)
                     continue
-                if overlays:
-                    with atomic_write(overlays / f"{stems[name]}.jpg") as file:
+                if drawings:
+                    with drawings.writing(f"{stems[name]}.jpg") as file:
                         file.write(outcome.overlay)
                 journal.note(stamps[name], outcome)
         if len(report.failures) == len(pictures):
@@ -92,5 +96,7 @@ def segment_files(
                     report.add(path, outcome)
                     yield name, Annotation(outcome.shape, tuple(outcome.objects()))
 
-        write_coco(out, source.categories, results())
+        # The run may have taken hours.
+        require_output(out, RESULTS, overwrite=overwrite)
+        write_results(out, source.categories, results())
     return report

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from csli.batch.job import Outcome, Recipe, segment_picture
 from csli.errors import CsliError
@@ -29,10 +30,21 @@ class Workers:
     """Processes on this computer."""
     scheduler: str | None = None
     """The address of a dask.distributed scheduler."""
+    key: Path | str | None = None
+    """For a `tls://` address: the PEM file with the certificate and key that the cluster shares."""
 
     def __post_init__(self) -> None:
         if self.jobs < 1 or (self.jobs > 1 and self.scheduler):
             raise CsliError("give either --jobs, of 1 or more, or --scheduler")
+        if self.key and not (self.scheduler or "").startswith("tls://"):
+            raise CsliError("--tls needs a --scheduler whose address begins with tls://")
+
+    @property
+    def is_exposed(self) -> bool:
+        """Whether pictures would cross a network in the clear."""
+        protocol, _, place = (self.scheduler or "localhost").rpartition("://")
+        is_local = urlsplit(f"//{place}").hostname in ("localhost", "127.0.0.1", "::1")
+        return protocol not in ("tls", "wss") and not is_local
 
     def run(self, recipe: Recipe, paths: Iterable[Path]) -> Generator[Outcome, None, None]:
         """The outcomes, in the order of the paths."""
@@ -51,7 +63,7 @@ class Workers:
     @contextmanager
     def _started(self, recipe: Recipe) -> Iterator[tuple[Submit, int]]:
         if self.scheduler:
-            with _cluster(self.scheduler, recipe) as started:
+            with _cluster(self.scheduler, self.key, recipe) as started:
                 yield started
         elif self.jobs == 1:
             yield (lambda path, content: partial(segment_picture, recipe, path, content)), 1
@@ -101,9 +113,9 @@ def _itself(recipe: Recipe) -> Recipe:
 
 
 @contextmanager
-def _cluster(address: str, recipe: Recipe) -> Iterator[tuple[Submit, int]]:
+def _cluster(address: str, key: Path | str | None, recipe: Recipe) -> Iterator[tuple[Submit, int]]:
     try:
-        from distributed import Client, KilledWorker
+        from distributed import Client, KilledWorker, Security
     except ImportError as error:
         raise CsliError("--scheduler needs the cluster extra: pip install distributed") from error
 
@@ -113,8 +125,12 @@ def _cluster(address: str, recipe: Recipe) -> Iterator[tuple[Submit, int]]:
         except KilledWorker:
             return Outcome(f"{path}: killed every worker that tried it")
 
+    if key and not Path(key).is_file():
+        raise CsliError(f"{key}: no such file")
+    own = {"tls_ca_file": str(key), "tls_client_cert": str(key), "require_encryption": True}
     try:
-        with Client(address, timeout=15, set_as_default=False) as client:
+        security = Security(**own) if key else None
+        with Client(address, timeout=15, security=security, set_as_default=False) as client:
             client.wait_for_workers(1, timeout=60)
             # As a task, unlike scattered data, it can be made again if its worker dies.
             shared = client.submit(_itself, recipe, key=f"recipe-{recipe.digest}")
@@ -124,5 +140,10 @@ def _cluster(address: str, recipe: Recipe) -> Iterator[tuple[Submit, int]]:
                 return partial(outcome, future, path)
 
             yield submit, 3 * sum(client.nthreads().values())
+    except TypeError as error:
+        if key or not address.startswith("tls://"):
+            raise
+        raise CsliError(f"{address}: needs the cluster's key; name it with --tls") from error
     except (OSError, ValueError) as error:
-        raise CsliError(f"{address}: no scheduler with workers answers there ({error})") from error
+        cause = error.__cause__ or error
+        raise CsliError(f"{address}: no scheduler with workers answers there ({cause})") from error

@@ -1,6 +1,7 @@
 """The `csli` command. Each subcommand is a thin call into the Python API."""
 
 import io
+import signal
 import sys
 
 import typer
@@ -28,9 +29,14 @@ def main(arguments: list[str] | None = None) -> None:
     # A class in another script must not crash a console that cannot show it.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Being asked to stop unwinds like Ctrl+C, so that nothing half-written is left behind.
+    outer = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(arguments, prog_name="csli")
+        # Expanded as a pattern, the name `set[1]` would stand for `set1`.
+        app(arguments, prog_name="csli", windows_expand_args=False)
     except CsliError as error:
         offer = f" Meanwhile, {PAPER_OFFER}: add --model paper, or to csli train --features o2p."
         say(f"csli: {error}{offer if isinstance(error, WeightsError) else ''}")
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, outer)

@@ -3,10 +3,11 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
+import typer
 from rich import progress as bars
 from rich.console import Console
 
@@ -23,6 +24,14 @@ def say(message: str) -> None:
 def say_notes(notes: Counter[str]) -> None:
     for remark in remarks(notes):
         say(f"Note: {remark}")
+
+
+def end_with_failures(failures: Sequence[str]) -> None:
+    """The rest was written, and the status says that something was not."""
+    for message in failures:
+        say(f"csli: {message}")
+    if failures:
+        raise typer.Exit(1)
 
 
 def say_unfinished(pictures: int) -> None:

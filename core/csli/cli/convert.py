@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say, say_notes, say_unfinished
+from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
 from csli.wording import counted
 
-_FORMATS = "coco, coco-polygons, coco-panoptic, yolo, voc, labelme, masks, csv or counts."
+_FORMATS = (
+    "coco, coco-polygons, coco-folder, coco-panoptic, yolo, voc, labelme, masks, csv or counts."
+)
 
 
 def convert(
@@ -18,9 +20,7 @@ def convert(
         Path, typer.Argument(help="A .json file for COCO, a .csv file, or else a folder.")
     ],
     to: Annotated[str, typer.Option(metavar="FORMAT", help=_FORMATS)],
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier export.")
-    ] = False,
+    overwrite: options.OverwriteOption = False,
     format: options.FormatOption = None,
     pictures: options.PicturesOption = None,
     masks: options.MasksOption = None,
@@ -34,3 +34,7 @@ def convert(
     say_notes(report.notes)
     written = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"
     say(f"Wrote {written} to {out}")
+    if report.split_files:
+        names = ", ".join(path.name for path in report.split_files)
+        say(f"Each split is also in a file of its own: {names}")
+    end_with_failures(report.failures)

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say, say_notes, say_unfinished
+from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
 from csli.errors import CsliError
 from csli.sources import SourceChoice
 from csli.wording import counted
@@ -56,11 +56,14 @@ def evaluate(
     """Score a model on annotated pictures."""
     from csli import evaluation
     from csli.exchange import read_dataset
+    from csli.overlays import overlay_folder
 
     chosen = read_dataset(dataset, format, pictures, masks)
     say_unfinished(chosen.unfinished)
     chosen = chosen.split(split) if split else chosen
     chosen = chosen.limited(limit) if limit else chosen
+    if worst:
+        overlay_folder(worst, "worst")
     experiment = options.chosen_settings(settings, preset)
     with progress_bar() as progress:
         if predictions is None:
@@ -87,10 +90,7 @@ def evaluate(
         say(f"The model was trained on {seen} scored here, so these figures flatter it")
     if result.unknown_classes:
         say(f"Not in the model, so counted as missed: {', '.join(result.unknown_classes)}")
-    for message in result.failures:
-        say(f"csli: {message}")
-    if result.failures:
-        raise typer.Exit(1)
+    end_with_failures(result.failures)
 
 
 def _print_table(result: "Evaluation") -> None:

@@ -1,13 +1,14 @@
 """`csli train` and `csli fit-noise`."""
 
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say, say_notes, say_unfinished
-from csli.files import require_writable
+from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
 from csli.wording import counted
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 def train(
     dataset: options.DatasetArgument,
     out: Annotated[Path, typer.Option(help="The model file to write.")],
+    overwrite: options.OverwriteOption = False,
     split: options.SplitOption = None,
     limit: options.LimitOption = None,
     stuff: Annotated[
@@ -36,23 +38,28 @@ def train(
 ) -> None:
     """Learn a model. Without --split, splits named val or test are left out."""
     from csli import training
+    from csli.archive import MODEL_OUTPUT
     from csli.exchange import project_at, read_dataset
+    from csli.outputs import require_output
     from csli.paper.training import MOST_PICTURES, train_o2p
     from csli.pipeline import Pipeline
     from csli.project.project import Project
     from csli.teaching.classroom import project_model
 
-    require_writable(out)
-    chosen = _training_pictures(read_dataset(dataset, format, pictures, masks), split, limit)
+    whole = read_dataset(dataset, format, pictures, masks)
+    require_output(out, MODEL_OUTPUT, whole.inputs(), overwrite)
+    chosen = _training_pictures(whole, split, limit)
     names = None if stuff is None else [name.strip() for name in stuff.split(",") if name.strip()]
     with progress_bar() as progress:
         place = project_at(dataset) if chosen.extra.get("is project") else None
         is_plain = not (split or limit) and names is None
+        if len(chosen.samples) > (
+            most := MOST_PICTURES if features == "o2p" else training.MOST_LESSONS
+        ):
+            say(f"Training takes {most:,} of the pictures, evenly spread")
+        chosen = chosen.limited(most).readable(progress)
         model: Model | PaperModel
         if features == "o2p":
-            if len(chosen.samples) > MOST_PICTURES:
-                say(f"--features o2p takes {MOST_PICTURES} of the pictures, evenly spread")
-                chosen = chosen.limited(MOST_PICTURES)
             model = train_o2p(chosen, progress, names)
         elif place and is_plain and len(chosen.samples) < training.LEAST_FOR_REGRESSOR:
             with Project(*place, read_only=True) as project:
@@ -66,12 +73,14 @@ def train(
     if regions := [category.name for category in model.categories if category.stuff]:
         say(f"Learned as stuff: {', '.join(regions)}")
     say(f"Wrote {out}, learned from {counted(len(chosen.samples), 'picture')}")
+    end_with_failures(chosen.failures)
 
 
 def fit_noise(
     dataset: options.DatasetArgument,
     proposals: Annotated[Path, typer.Option(help="Scored COCO masks of the data set's pictures.")],
     out: Annotated[Path, typer.Option(help="The noise model to write (JSON).")],
+    overwrite: options.OverwriteOption = False,
     scores: options.ScoresOption = None,
     names: options.NamesOption = None,
     split: options.SplitOption = None,
@@ -81,16 +90,21 @@ def fit_noise(
     masks: options.MasksOption = None,
 ) -> None:
     """Fit a noise model to another model's scores, for --noise."""
+    from csli.evidence import NOISE_SEAL
     from csli.exchange import read_dataset
+    from csli.outputs import OutputKind, is_sealed, require_output
     from csli.proposals.imported import ImportedProposals
 
-    require_writable(out, [proposals, names])
-    chosen = _training_pictures(read_dataset(dataset, format, pictures, masks), split, limit)
+    whole = read_dataset(dataset, format, pictures, masks)
+    kind = OutputKind("the noise model", partial(is_sealed, kind=NOISE_SEAL))
+    require_output(out, kind, chain([proposals, names], whole.inputs()), overwrite)
     imported = ImportedProposals(proposals, scores or "confidence", names=names)
     with progress_bar() as progress:
+        chosen = _training_pictures(whole, split, limit).readable(progress)
         noise = imported.fit_noise(chosen, progress)
     noise.save(out)
     say(f"Wrote {out}, fitted on {counted(len(chosen.samples), 'picture')}")
+    end_with_failures(chosen.failures)
 
 
 def _training_pictures(whole: "Dataset", split: str | None, limit: int | None) -> "Dataset":

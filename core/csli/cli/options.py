@@ -31,6 +31,10 @@ MasksOption = Annotated[
     Literal["indices", "binary", "colours", "objects"] | None,
     Option(help="What plain masks hold, in place of a guess.", rich_help_panel=_READING),
 ]
+OverwriteOption = Annotated[
+    bool,
+    Option("--overwrite", help="Replace what is there, unless it is a project, picture or input."),
+]
 SplitOption = Annotated[str | None, Option(metavar="NAME", help="Use this split alone.")]
 LimitOption = Annotated[
     int | None, Option(metavar="N", min=1, help="Use at most N pictures, evenly spread.")

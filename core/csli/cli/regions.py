@@ -1,14 +1,14 @@
 """`csli regions` and `csli fit-regions`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say
+from csli.cli.console import end_with_failures, progress_bar, say
 from csli.errors import CsliError
-from csli.files import require_writable
 from csli.regions.settings import DEFAULT_LEVEL, RegionSettings
 from csli.wording import counted
 
@@ -51,13 +51,10 @@ def regions(
 
     with progress_bar() as progress:
         report = write_regions(RegionFinder(model, weights), pictures, out, settings, progress)
-    for message in report.failures:
-        say(f"csli: {message}")
     if report.pictures:
         found = f"{counted(report.objects, 'region')} in {counted(report.pictures, 'picture')}"
         say(f"Wrote {found} to {out}")
-    if report.failures:
-        raise typer.Exit(1)
+    end_with_failures(report.failures)
 
 
 def fit_regions(
@@ -66,16 +63,20 @@ def fit_regions(
         Path, typer.Option(metavar="FOLDER", help="BSDS, whose train split teaches boundaries.")
     ],
     out: Annotated[Path, typer.Option(help="The region model to write.")],
+    overwrite: options.OverwriteOption = False,
     limit: options.LimitOption = None,
     weights: options.WeightsOption = None,
 ) -> None:
     """Learn the model that csli regions uses."""
+    from csli.archive import archive_output
     from csli.exchange import read_dataset
+    from csli.outputs import require_output
     from csli.regions import fitting
 
-    require_writable(out, datasets)
+    sets = [read_dataset(path) for path in datasets]
+    inputs = chain(bsds.rglob("*"), *(dataset.inputs() for dataset in sets))
+    require_output(out, archive_output("the region model", "region model"), inputs, overwrite)
     with progress_bar() as progress:
-        sets = [read_dataset(path) for path in datasets]
         model = fitting.fit_regions(sets, bsds, limit, weights, progress)
     model.save(out)
     say(f"Wrote a region model of {len(model.classes.names)} classes to {out}")

@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from csli.cli import options
-from csli.cli.console import progress_bar, say
+from csli.cli.console import end_with_failures, progress_bar, say
 from csli.errors import CsliError
-from csli.files import require_writable
 from csli.sources import SourceChoice
 from csli.wording import counted
 
@@ -16,6 +15,7 @@ from csli.wording import counted
 def segment(
     pictures: Annotated[list[Path], typer.Argument(help="Picture files or folders.")],
     out: Annotated[Path | None, typer.Option(help="The COCO instances file to write.")] = None,
+    overwrite: options.OverwriteOption = False,
     project: Annotated[
         bool, typer.Option("--project", help="Pre-label one folder's project, in place of --out.")
     ] = False,
@@ -25,6 +25,10 @@ def segment(
     jobs: Annotated[int, typer.Option(metavar="N", min=1, help="Processes on this computer.")] = 1,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on a dask.distributed cluster.")
+    ] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option("--tls", metavar="PEM", help="The cluster's certificate and private key."),
     ] = None,
     model: options.ModelOption = None,
     quality: options.QualityOption = "fast",
@@ -44,14 +48,17 @@ def segment(
 ) -> None:
     """Find the objects in pictures."""
     from csli.batch.prelabelling import prelabel
-    from csli.batch.to_coco import segment_files
+    from csli.batch.to_coco import RESULTS, segment_files
     from csli.batch.workers import Workers
     from csli.inference.constraints import Constraints
+    from csli.outputs import require_output
     from csli.project.project import Project
 
     constraints = Constraints(dict(_parse_count(text) for text in count or []))
     chosen = options.chosen_settings(settings, preset)
-    workers = Workers(jobs, scheduler)
+    workers = Workers(jobs, scheduler, key)
+    if workers.is_exposed:
+        say(f"Warning: {scheduler} is neither encrypted nor authenticated; use tls:// and --tls")
     if project and (out or overlays or count or chosen or len(pictures) > 1):
         raise CsliError(
             "--project takes one folder, and no --out, --overlays, --count, --settings or --preset"
@@ -59,26 +66,27 @@ def segment(
     if not project and out is None:
         raise CsliError("name the file to write with --out, or pre-label a folder with --project")
     if out:
-        require_writable(out, [proposals, names, noise, settings, model])
+        plug_ins = [Path(name.rpartition(":")[0]) for name in (*(mix or ()), scorer or "")]
+        inputs = [proposals, names, noise, settings, model, key, *plug_ins]
+        require_output(out, RESULTS, inputs, overwrite)
     with progress_bar() as progress:
         source = SourceChoice(
             model, weights, proposals, scores, noise, names, quality, tuple(mix or ()), scorer
         ).open(progress, lazily=bool(scheduler))
         if out:
             report = segment_files(
-                source, pictures, out, constraints, chosen, progress, workers, overlays
+                source, pictures, out, constraints, chosen, progress, workers, overlays, overwrite
             )
         else:
             with Project(pictures[0]) as opened:
                 report, out = prelabel(source, opened, progress, workers), opened.path
     if report.resumed:
         say(f"Kept {counted(report.resumed, 'picture')} from an earlier run")
-    for message in report.failures + report.shortfalls:
+    for message in report.shortfalls:
         say(f"csli: {message}")
     found = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"
     say(f"Wrote {found} to {out}")
-    if report.failures:
-        raise typer.Exit(1)
+    end_with_failures(report.failures)
 
 
 def _parse_count(text: str) -> tuple[str, int]:

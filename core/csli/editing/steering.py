@@ -66,11 +66,13 @@ def with_proposals(sheet: Sheet, found: Sequence[Item], basis: str = "") -> Shee
     # An object that the user steered stays even if the engine has no counterpart of it.
     orphans = [o for o in earlier if (o.include or o.exclude) and o not in paired]
     taken = MaskIndex([*settled, *deleted, *claimed, *(item.mask for item in orphans)])
-    proposed = []
+    on_top, proposed = MaskIndex(settled), []
     for index, item in enumerate(found):
         mask = taken.cut_from(item.mask)
         if old := partners.get(index):
             mask = mask | old.include.less(settled) if old.include else mask
+            # It stays whole beneath what the user has outlined on top of it.
+            mask = mask | (old.mask - on_top.cut_from(old.mask))
             mask = mask - old.exclude if old.exclude else mask
             proposed.append(
                 replace(old, mask=old.mask if mask.equals(old.mask) else mask, score=item.score)

@@ -11,7 +11,7 @@ from typing import Any
 from csli.dataset import MAX_CLASSES, MAX_OBJECTS, Category, Dataset, Object
 from csli.errors import CsliError, DatasetError
 from csli.files import read_json
-from csli.formats.coco import read_coco
+from csli.formats.coco import is_split_file, read_coco
 from csli.formats.coco_index import CocoEntries, CocoIndex
 from csli.formats.reading import NameIndex, ReadOptions, reading
 from csli.formats.rle import decode_mask
@@ -53,6 +53,8 @@ class ScoredMasks:
                 self._parts(result)
 
     def _parts(self, result: Any) -> tuple[str, Any, float]:
+        if not result.get("segmentation") and result.get("bbox"):
+            raise ValueError("it is only a box, and masks are needed here")
         return self._index.class_of(result), result["segmentation"], _score(self._defaults | result)
 
     def of_picture(self, picture: Path, shape: Shape) -> list[Object]:
@@ -107,7 +109,8 @@ def read_results(path: Path, results: list[Any], options: ReadOptions) -> Datase
     entries = CocoEntries.of(path, results, "mask")
     if companion := _find_companion(path, entries):
         options = replace(options, pictures=options.pictures or companion[0].parent)
-        return read_coco({path: companion[1] | {"annotations": results}}, options)
+        found = read_coco({path: companion[1] | {"annotations": results}}, options)
+        return replace(found, files=(path, companion[0]))
     files = {
         _id_in_name(Path(name).stem, entries.by_image): name
         for name in picture_names(options.pictures or path.parent)
@@ -133,7 +136,7 @@ def _find_companion(path: Path, entries: CocoEntries) -> tuple[Path, Any] | None
         for candidate in sorted(set(nearby) - {path.resolve()}):
             with suppress(CsliError, LookupError, TypeError, ValueError):
                 index = CocoIndex.of(document := read_json(candidate))
-                if entries.fit(index) and index not in seen:
+                if entries.fit(index) and index not in seen and not is_split_file(document):
                     fitting[candidate] = document
                     seen.append(index)
         if len(fitting) > 1:

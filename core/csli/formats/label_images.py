@@ -10,9 +10,10 @@ from csli.errors import DatasetError
 from csli.formats.reading import reading
 from csli.formats.writing import Export
 from csli.masks import Mask, masks_from_labels
-from csli.pictures import open_image
+from csli.pictures import read_raw
 
 VOID, VOID_COLOUR = 255, 0xE0E0C0
+_BLACK = -2
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,49 @@ class LabelMap:
 
 
 def read_values(path: Path) -> tuple[np.ndarray, bool]:
-    """A mask's indices or packed colours, and whether they are colours."""
-    with open_image(path) as image:
-        if image.mode not in ("RGB", "RGBA"):
-            return np.asarray(image.getchannel(0) if image.mode == "LA" else image).astype(
-                np.int32
-            ), False
-        return np.asarray(image)[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32), True
+    """A mask's indices, of any width, or its packed colours; and whether they are colours."""
+    return _values(path, read_raw(path)[0])
+
+
+def _values(path: Path, raw: np.ndarray) -> tuple[np.ndarray, bool]:
+    if raw.shape[2] > 2:
+        return _packed(raw[..., :3]), True
+    if raw.dtype.kind == "f" and not (raw == raw.round()).all():
+        raise DatasetError(f"{path}: holds fractions, and a mask's values must be whole numbers")
+    return raw[..., 0].astype(np.int32 if raw.itemsize < 4 else np.int64), False
+
+
+def _packed(colours: np.ndarray) -> np.ndarray:
+    return colours @ np.array([1 << 16, 1 << 8, 1], np.int32)
 
 
 def _read_classes(path: Path, label_map: LabelMap) -> np.ndarray:
-    """Each pixel's index in the label map, or −1 where it is void."""
-    values, coloured = read_values(path)
-    plain = {index: index for index in range(len(label_map.names))}
-    meanings = {VOID_COLOUR: -1, **label_map.colours} if coloured else {label_map.void: -1, **plain}
+    """Each pixel's index in the label map, −1 where it is void, and −2 for undeclared black."""
+    raw, palette = read_raw(path)
+    values, coloured = _values(path, raw)
     present = np.unique(values)
-    for value in present.tolist():
-        if value not in meanings:
-            shown = f"the colour #{value:06x}" if coloured else f"the value {value}"
-            raise DatasetError(f"{path}: {shown} is not a class; add it to the list of classes")
-    return np.array([meanings[v] for v in present.tolist()])[np.searchsorted(present, values)]
+    if palette is not None:
+        colours = _packed(palette).take(present, mode="clip")
+    else:
+        colours = present if coloured else present * (0xFFFFFF if raw.dtype == bool else 0x010101)
+    by_colour = [{0: _BLACK, VOID_COLOUR: -1, **label_map.colours}.get(c) for c in colours.tolist()]
+    indices = {label_map.void: -1} | {index: index for index in range(len(label_map.names))}
+    by_index = [indices.get(value) for value in present.tolist()]
+    # Indices are the rule. Colours decide where those fail, or would drop a declared class.
+    has_colours = palette is not None or all(c % 0x010101 == 0 for c in label_map.colours)
+    is_doubtful = (
+        None in by_index
+        or any(
+            i == -1 and c != -1 and c != _BLACK for i, c in zip(by_index, by_colour, strict=True)
+        )
+        or (label_map.background is None and has_colours)
+    )
+    meanings = by_colour if coloured or (is_doubtful and None not in by_colour) else by_index
+    if None in meanings:
+        value = present[meanings.index(None)]
+        shown = f"the colour #{value:06x}" if coloured else f"the value {value}"
+        raise DatasetError(f"{path}: {shown} is not a class; add it to the list of classes")
+    return np.array(meanings)[np.searchsorted(present, values)]
 
 
 def read_annotation(class_path: Path, object_path: Path | None, label_map: LabelMap) -> Annotation:
@@ -55,13 +79,13 @@ def read_annotation(class_path: Path, object_path: Path | None, label_map: Label
         raise DatasetError(f"{object_path}: differs in size from {class_path}")
     objects = []
     for index in np.unique(classes).tolist():
-        if index not in (-1, label_map.background):
+        if index not in (-1, _BLACK, label_map.background):
             objects += [
                 Object(label_map.names[index], m) for m in _split_class(classes == index, numbers)
             ]
     with reading(class_path):
         return Annotation(
-            (classes.shape[0], classes.shape[1]), tuple(objects), Mask.from_array(classes < 0)
+            (classes.shape[0], classes.shape[1]), tuple(objects), Mask.from_array(classes == -1)
         )
 
 

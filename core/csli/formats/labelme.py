@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import math
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from csli.dataset import Annotation, Category, Dataset, Object, Sample
+from csli.errors import DatasetError, skipping_failure
 from csli.files import PICTURE_SUFFIXES, atomic_write, cache_folder, read_json
+from csli.formats.orientation import fits_only_swapped, read_upright
 from csli.formats.polygons import FAITHFUL, simplified
 from csli.formats.reading import (
     PictureFinder,
@@ -28,9 +31,10 @@ from csli.formats.reading import (
 )
 from csli.formats.writing import Export
 from csli.masks import Mask, Shape, overlaps, union
-from csli.pictures import open_image, picture_shape
+from csli.pictures import natural_order, open_image, picture_shape
 
 IGNORE = "__ignore__"
+_VERSION = "5.5.0"
 _NO_AREA = ("line", "linestrip", "point", "points", "cuboid")
 _GEOMETRY = ("points", "shape_type", "mask")
 _OWN = ("shapes", "imagePath", "imageData", "imageHeight", "imageWidth")
@@ -49,39 +53,43 @@ def labelme_gist(document: Any) -> Any:
 def read_labelme(root: Path, files: Mapping[Path, Any], options: ReadOptions) -> Dataset:
     """`files` gives each file's gist. The shapes themselves are read on demand."""
     finders = {folder: PictureFinder(folder, options) for folder in {path.parent for path in files}}
-    samples, names = [], set()
+    samples, names = [], set[str]()
+    owners: dict[Path, Path] = {}
     for path, document in files.items():
-        with reading(path):
-            names |= {
-                class_name(s["label"])
-                for s in document["shapes"]
-                if s.get("shape_type") not in _NO_AREA
-            }
-            picture = _picture(path, document, finders[path.parent])
-        place = path.parent.relative_to(root)
-        annotation = partial(_annotation, path, picture, options)
-        samples.append(
-            Sample(
-                (place / picture.name).as_posix(), picture, splits_in(place.as_posix()), annotation
+        with skipping_failure(options.failures), reading(path):
+            shapes = [s for s in document["shapes"] if s.get("shape_type") not in _NO_AREA]
+            own = {class_name(shape["label"]) for shape in shapes}
+            picture = _picture(path, document, finders[path.parent], options)
+            if picture.is_file() and (owner := owners.setdefault(picture.resolve(), path)) != path:
+                raise DatasetError(f"{path}: describes the same picture as {owner.name}")
+            place, annotation = (
+                path.parent.relative_to(root),
+                partial(_read, path, picture, options),
             )
-        )
-    return Dataset(
-        tuple(map(Category, sorted(names - {IGNORE}))), tuple(samples), notes=options.notes
-    )
+            splits, names = splits_in(place.as_posix()), names | own
+            samples.append(Sample((place / picture.name).as_posix(), picture, splits, annotation))
+    return options.dataset(map(Category, sorted(names - {IGNORE})), samples, files)
 
 
-def _picture(path: Path, document: Any, finder: PictureFinder) -> Path:
-    """The stored path, else a picture named like the file, else the picture within it."""
+def _picture(path: Path, document: Any, finder: PictureFinder, options: ReadOptions) -> Path:
+    """The picture named like the file, as labelme opens it; else the stored path, or the data."""
     stored = document.get("imagePath") or f"{path.stem}.jpg"
-    namesakes = (
-        path.with_suffix(case(suffix))
-        for suffix in PICTURE_SUFFIXES
-        for case in (str.lower, str.upper)
-    )
     direct = path.parent / stored.replace("\\", "/")
-    if direct.suffix.lower() in PICTURE_SUFFIXES and direct.is_file():
+    is_direct = direct.suffix.lower() in PICTURE_SUFFIXES and direct.is_file()
+    if is_direct and direct.stem == path.stem:
         return direct
-    found = next((other for other in namesakes if other.is_file()), None) or finder.find(stored)
+    namesakes = (
+        folder / (path.stem + case(suffix))
+        for folder in (path.parent, direct.parent)
+        for suffix in (direct.suffix, *PICTURE_SUFFIXES)
+        for case in (str.lower, str.upper)
+        if suffix.lower() in PICTURE_SUFFIXES
+    )
+    if namesake := next(filter(os.path.isfile, namesakes), None):
+        note = "files went to the picture named like them, though their imagePath names another"
+        options.notes[note] += is_direct
+        return namesake
+    found = finder.find(stored)
     if found.is_file() or not (embedded := read_json(path).get("imageData")):
         return found
     content = base64.b64decode(embedded)
@@ -95,33 +103,37 @@ def _picture(path: Path, document: Any, finder: PictureFinder) -> Path:
     return unpacked
 
 
-def _annotation(path: Path, picture: Path, options: ReadOptions) -> Annotation:
+def _read(path: Path, picture: Path, options: ReadOptions) -> Annotation:
     document = read_json(path)
     with reading(path):
         stated = document.get("imageHeight"), document.get("imageWidth")
         shape = stated_shape(path, *stated) if all(stated) else picture_shape(picture)
-        groups: dict[tuple[str, Any], list[tuple[Any, Mask]]] = {}
-        arealess = []
-        for number, entry in enumerate(document["shapes"], 1):
-            with reading(path, f"shape {number}"):
-                if (mask := _draw(entry, shape, path)).area:
-                    group = (number,) if entry.get("group_id") is None else entry["group_id"]
-                    groups.setdefault((class_name(entry["label"]), group), []).append((entry, mask))
-                else:
-                    options.notes["lines, points and other shapes with no area were skipped"] += 1
-                    arealess.append(entry)
-        objects = [_object(name, parts, shape) for (name, _), parts in groups.items()]
-        ignore = union((item.mask for item in objects if item.category == IGNORE), shape)
-        fields = {key: value for key, value in document.items() if key not in _OWN} | {
-            "shapes": arealess
-        }
-        return Annotation(
-            shape,
-            tuple(o for o in objects if o.category != IGNORE),
-            ignore,
-            (),
-            {"labelme": fields},
-        )
+
+        def is_size_swapped() -> bool:
+            points = [[0, 0], *(point for own in document["shapes"] for point in own["points"])]
+            x, y = np.max(points, axis=0)
+            return fits_only_swapped((y, x), shape)
+
+        draw = partial(_annotation, path, document, options)
+        return read_upright(draw, shape, picture, options.notes, is_size_swapped)
+
+
+def _annotation(path: Path, document: Any, options: ReadOptions, shape: Shape) -> Annotation:
+    groups: dict[tuple[str, Any], list[tuple[Any, Mask]]] = {}
+    arealess = []
+    for number, entry in enumerate(document["shapes"], 1):
+        with reading(path, f"shape {number}"):
+            if (mask := _draw(entry, shape, path)).area:
+                group = (number,) if entry.get("group_id") is None else entry["group_id"]
+                groups.setdefault((class_name(entry["label"]), group), []).append((entry, mask))
+            else:
+                options.notes["lines, points and other shapes with no area were skipped"] += 1
+                arealess.append(entry)
+    objects = [_object(name, parts, shape) for (name, _), parts in groups.items()]
+    ignore = union((item.mask for item in objects if item.category == IGNORE), shape)
+    fields = {key: value for key, value in document.items() if key not in _OWN}
+    kept = tuple(item for item in objects if item.category != IGNORE)
+    return Annotation(shape, kept, ignore, (), {"labelme": fields | {"shapes": arealess}})
 
 
 def _object(name: str, parts: list[tuple[Any, Mask]], shape: Shape) -> Object:
@@ -170,16 +182,18 @@ def _draw(entry: Any, shape: Shape, path: Path) -> Mask:
 
 
 def export_labelme(export: Export, folder: Path) -> None:
-    for entry in export.entries("ignore", "labelme"):
+    for entry in export.entries("ignore", "labelme", copy_to=lambda _: folder):
         annotation, own = entry.annotation, entry.annotation.extra.get("labelme", {})
         ignored = [Object(IGNORE, annotation.ignore)] if annotation.ignore else []
-        objects = [item for item in (*annotation.objects, *ignored) if item.mask.area]
+        shapes = _shapes([*export.drawn(annotation), *(o for o in ignored if o.mask.area)])
+        has_masks = any(shape.get("shape_type") == "mask" for shape in shapes)
         document = {
-            "version": "5.5.0",
+            "version": _VERSION,
             "flags": {},
             **own,
-            "shapes": _shapes(objects) + own.get("shapes", []),
-            "imagePath": export.copy_picture(entry, folder),
+            **({"version": _VERSION} if has_masks and _is_older(own.get("version")) else {}),
+            "shapes": shapes + own.get("shapes", []),
+            "imagePath": entry.picture,
             "imageData": None,
             "imageHeight": annotation.shape[0],
             "imageWidth": annotation.shape[1],
@@ -187,6 +201,10 @@ def export_labelme(export: Export, folder: Path) -> None:
         (folder / f"{entry.stem}.json").write_text(
             json.dumps(document, ensure_ascii=False), "utf-8", errors="backslashreplace"
         )
+
+
+def _is_older(version: Any) -> bool:
+    return natural_order(str(version)) < natural_order(_VERSION)
 
 
 def _shapes(objects: Sequence[Object]) -> list[dict[str, Any]]:
@@ -219,7 +237,8 @@ def _geometry(mask: Mask) -> list[dict[str, Any]]:
         if overlaps([drawn], [mask])[0, 0] >= FAITHFUL:
             return parts
     png = io.BytesIO()
-    Image.fromarray(mask.crop.astype(np.uint8) * 255).save(png, "PNG")
+    # One bit a pixel: labelme 5.5 indexes with what it decodes, and crashes on 8-bit values.
+    Image.fromarray(mask.crop).save(png, "PNG")
     corners = [[mask.left, mask.top], [mask.right - 1, mask.bottom - 1]]
     return [
         {"shape_type": "mask", "points": corners, "mask": base64.b64encode(png.getvalue()).decode()}

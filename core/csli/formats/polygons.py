@@ -1,6 +1,6 @@
 """Outlines of masks. Polygons are flat lists of x and y, on pixel edges as in COCO."""
 
-from itertools import combinations
+from collections import defaultdict
 
 import numpy as np
 
@@ -21,26 +21,35 @@ def polygons_of(item: Object) -> list[Polygon]:
     if original := item.extra.get("outline", {}).get("polygons"):
         return original
     rings = _rings(item.mask)
-    has_holes = sum(map(_area, rings)) != item.mask.area
-    return _faithful(item.mask, rings, joined=has_holes)
+    if sum(map(_area, rings)) != item.mask.area:
+        return [single_polygon(item)[0]]
+    smooth = [ring.ravel().tolist() for ring in _smoothed(rings)]
+    return smooth if _is_faithful(smooth, item.mask) else [ring.ravel().tolist() for ring in rings]
 
 
-def single_polygon(item: Object) -> Polygon:
-    """One outline, with parts and holes joined by bridges of no width."""
-    if original := item.extra.get("outline", {}).get("polygons"):
-        if len(original) == 1:
-            return original[0]
-        rings = [np.reshape(points, (-1, 2)) for points in original]
-        boxes = [(ring.min(axis=0), ring.max(axis=0)) for ring in rings]
-        # Joined parts would cancel where they overlap.
-        if all((a[0] >= b[1]).any() or (b[0] >= a[1]).any() for a, b in combinations(boxes, 2)):
-            return _joined(rings)
-        if (
-            overlaps([decode_mask([joined := _joined(rings)], item.mask.shape)], [item.mask])[0, 0]
-            >= FAITHFUL
-        ):
-            return joined
-    return _faithful(item.mask, _rings(item.mask), joined=True)[0] if item.mask.area else []
+def single_polygon(item: Object) -> tuple[Polygon, float]:
+    """One outline, with parts and holes joined by bridges of no width.
+
+    Also the length of those bridges that lies outside the object, in pixels.
+    """
+    original = item.extra.get("outline", {}).get("polygons")
+    if original and len(original) == 1:
+        return original[0], 0.0
+    if not item.mask.area:
+        return [], 0.0
+    polygon, bridges = _joined([np.reshape(points, (-1, 2)) for points in original or [[]]])
+    # Joined parts cancel where they overlap.
+    if not original or not _is_faithful([polygon], item.mask):
+        rings = _rings(item.mask)
+        polygon, bridges = _joined(_smoothed(rings))
+        if not _is_faithful([polygon], item.mask):
+            polygon, bridges = _joined(rings)
+    return polygon, sum(_length_outside(start, end, item.mask) for start, end in bridges)
+
+
+def _length_outside(start: np.ndarray, end: np.ndarray, mask: Mask) -> int:
+    points = np.linspace(start, end, int(np.abs(end - start).max()) + 1)[1:-1].astype(int)
+    return sum(not mask.covers(row, column) for column, row in points.tolist())
 
 
 def simplified(ring: np.ndarray) -> np.ndarray:
@@ -50,17 +59,13 @@ def simplified(ring: np.ndarray) -> np.ndarray:
     return fewer if len(fewer) >= 3 else ring
 
 
-def _faithful(mask: Mask, rings: list[np.ndarray], joined: bool) -> list[Polygon]:
-    def flat(rings: list[np.ndarray]) -> list[Polygon]:
-        return [_joined(rings)] if joined else [ring.ravel().tolist() for ring in rings]
+def _smoothed(rings: list[np.ndarray]) -> list[np.ndarray]:
+    """The middles of a staircase's steps lie on the line that it stands for."""
+    return [simplified(_cut_corners(ring)) if len(ring) > 12 else ring for ring in rings]
 
-    # The middles of a staircase's steps lie on the line that it stands for.
-    smooth = flat([simplified(_cut_corners(ring)) if len(ring) > 12 else ring for ring in rings])
-    return (
-        smooth
-        if overlaps([decode_mask(smooth, mask.shape)], [mask])[0, 0] >= FAITHFUL
-        else flat(rings)
-    )
+
+def _is_faithful(polygons: list[Polygon], mask: Mask) -> bool:
+    return bool(overlaps([decode_mask(polygons, mask.shape)], [mask])[0, 0] >= FAITHFUL)
 
 
 def _cut_corners(ring: np.ndarray) -> np.ndarray:
@@ -98,22 +103,39 @@ def _area(ring: np.ndarray) -> float:
     return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
 
 
-def _joined(rings: list[np.ndarray]) -> Polygon:
-    """Each ring is reached from the nearest point of the longest, and left the same way."""
-    main, *others = sorted(rings, key=len, reverse=True)
-    detours: dict[int, list[np.ndarray]] = {}
-    stride = len(main) // _MOST_COMPARED + 1
-    for ring in others:
-        own_stride = len(ring) // _MOST_COMPARED + 1
-        distances = np.square(main[::stride, None] - ring[::own_stride]).sum(axis=2)
-        near, entry = np.multiply(
-            np.unravel_index(distances.argmin(), distances.shape), (stride, own_stride)
+def _joined(rings: list[np.ndarray]) -> tuple[Polygon, list[tuple[np.ndarray, np.ndarray]]]:
+    """One outline, and its bridges: the shortest that join all the rings, by Prim's algorithm."""
+    if len(rings) == 1:
+        return rings[0].ravel().tolist(), []
+    places = [np.arange(0, len(ring), len(ring) // _MOST_COMPARED + 1) for ring in rings]
+    points = np.concatenate([ring[own] for ring, own in zip(rings, places, strict=True)])
+    owners = np.repeat(np.arange(len(rings)), list(map(len, places)))
+    corners, is_joined = np.concatenate(places), owners == 0
+    distances, nearest = np.full(len(points), np.inf), np.zeros(len(points), int)
+    outlines, bridges, newest = {0: 0}, [], 0
+    detours: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    while not is_joined.all():
+        own = np.flatnonzero(owners == newest)
+        table = np.square(points[:, None] - points[own]).sum(axis=2)
+        is_nearer = table.min(axis=1) < distances
+        distances[is_nearer], nearest[is_nearer] = (
+            table.min(axis=1)[is_nearer],
+            own[table.argmin(axis=1)][is_nearer],
         )
-        detours.setdefault(int(near), []).extend(
-            [ring[entry:], ring[: entry + 1], main[near : near + 1]]
-        )
-    pieces, start = [], 0
-    for near in sorted(detours):
-        pieces += [main[start : near + 1], *detours[near]]
-        start = near + 1
-    return np.concatenate([*pieces, main[start:]]).ravel().tolist()
+        end = int(np.where(is_joined, np.inf, distances).argmin())
+        start, newest = nearest[end], int(owners[end])
+        outlines[newest] = int(corners[end])
+        detours[int(owners[start])].append((int(corners[start]), newest))
+        bridges.append((points[start], points[end]))
+        is_joined |= owners == newest
+    # Each ring is entered and left at one corner, and takes in those that were joined to it later.
+    traced: dict[int, np.ndarray] = {}
+    for number, entry in reversed(outlines.items()):
+        ring = np.roll(rings[number], -entry, axis=0)
+        stops = sorted(((corner - entry) % len(ring), other) for corner, other in detours[number])
+        pieces, done = [], 0
+        for corner, other in stops:
+            pieces += [ring[done : corner + 1], traced.pop(other)]
+            done = corner
+        traced[number] = np.concatenate([*pieces, ring[done:], ring[:1]])
+    return traced[0][:-1].ravel().tolist(), bridges

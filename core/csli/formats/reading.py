@@ -1,24 +1,27 @@
 """What all readers share: errors that name their place, and finding pictures from stored paths."""
 
+import cmath
 import math
 import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-from csli.dataset import Object
+from csli.dataset import Category, Dataset, Object, Sample
 from csli.errors import DatasetError
 from csli.files import PICTURE_SUFFIXES
 from csli.formats.rle import checked_polygons, decode_mask
 from csli.masks import LazyMask, Shape
 from csli.pictures import picture_names, require_size
 
+_UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")
 _SPLIT = re.compile(r"(?<![a-z])(train|valid|val|test)(?:ing|ation)?(?![a-z])")
 
 
@@ -29,6 +32,21 @@ class ReadOptions:
     masks: str | None = None
     """What plain masks hold, in place of a guess: indices, binary, colours or objects."""
     notes: Counter[str] = field(default_factory=Counter)
+    failures: list[str] = field(default_factory=list)
+
+    def dataset(
+        self,
+        categories: Iterable[Category],
+        samples: Iterable[Sample],
+        files: Iterable[Path],
+        extra: Mapping[str, Any] | None = None,
+    ) -> Dataset:
+        """A data set that shares these notes and failures."""
+        found = Dataset(
+            tuple(categories), tuple(samples), 0, extra or {}, self.notes, self.failures, (*files,)
+        )
+        found.require_some(len(found.samples))
+        return found
 
 
 @contextmanager
@@ -89,6 +107,18 @@ def polygon_object(
     return Object(name, LazyMask(shape, partial(decode_mask, polygons, shape)), score, extra)
 
 
+def box_polygon(
+    left: float, top: float, width: float, height: float, degrees: float = 0
+) -> list[float]:
+    """A box's corners, turned clockwise about its centre."""
+    centre, turn = complex(left + width / 2, top + height / 2), cmath.rect(1, math.radians(degrees))
+    corners = (
+        centre + turn * complex(x * width, y * height) / 2
+        for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))
+    )
+    return [round(part, 6) for corner in corners for part in (corner.real, corner.imag)]
+
+
 def splits_in(text: str) -> frozenset[str]:
     """The split that a file's or folder's name speaks of."""
     found = _SPLIT.findall(text.lower())
@@ -144,6 +174,12 @@ class PictureFinder:
     def find(self, stored: str, splits: frozenset[str] = frozenset()) -> Path:
         """A path that does not exist if the picture is nowhere to be found."""
         relative = stored.replace("\\", "/")
+        # Label Studio stores a URL, and puts a prefix before the name of what is uploaded.
+        names = dict.fromkeys([relative, _UPLOAD_PREFIX.sub(r"\1", unquote(relative))])
+        found = next(filter(None, (self._search(name, splits) for name in names)), None)
+        return found or self._folder / ".missing" / tidy(stored).rpartition("/")[2]
+
+    def _search(self, relative: str, splits: frozenset[str]) -> Path | None:
         if relative.lower().endswith(PICTURE_SUFFIXES):
             places = (
                 self._options.pictures,
@@ -163,7 +199,7 @@ class PictureFinder:
             )
             if len(matches) == 1:
                 return root / matches[0]
-        return self._folder / ".missing" / tidy(stored).rpartition("/")[2]
+        return None
 
     @cached_property
     def _nearby(self) -> tuple[Path, NameIndex]:

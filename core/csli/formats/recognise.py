@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -12,12 +12,13 @@ from typing import Any
 from csli.dataset import Dataset
 from csli.errors import CsliError, DatasetError
 from csli.files import PICTURE_SUFFIXES, read_json
-from csli.formats.coco import read_coco
+from csli.formats.coco import is_split_file, read_coco
 from csli.formats.coco_results import read_results
 from csli.formats.labelme import labelme_gist, read_labelme
 from csli.formats.mask_folder import CLASSES_FILE, pair_masks, read_mask_folder
 from csli.formats.reading import ReadOptions, splits_in
 from csli.formats.sa1b import read_sa1b
+from csli.formats.unread import refuse_unread
 from csli.formats.voc import read_voc
 from csli.formats.yolo import read_description, read_yolo
 from csli.pictures import file_names
@@ -68,9 +69,9 @@ def _kind(document: Any) -> str:
 def _in_file(path: Path) -> list[Found]:
     if path.suffix.lower() in (".yaml", ".yml"):
         return [Found("yolo", path, partial(read_yolo, path))]
-    if path.suffix.lower() != ".json":
-        return []
-    kind = _kind(document := read_json(path))
+    document: Any = read_json(path) if path.suffix.lower() == ".json" else None
+    if not (kind := _kind(document)):
+        refuse_unread(path.parent, [path.name])
     if kind in _GISTS:
         gists = {path: _GISTS[kind](document)}
         return [Found(kind, path, partial(_GIST_READERS[kind], path.parent, gists))]
@@ -99,6 +100,8 @@ def _in_folder(folder: Path, wanted: str | None) -> list[Found]:
         or CLASSES_FILE in names
         or (not found and 4 * len(pair_masks(pictures)) > len(pictures))
     )
+    if not (found or has_masks):
+        refuse_unread(folder, names)
     return found + [Found("masks", folder, partial(read_mask_folder, folder, pictures))] * has_masks
 
 
@@ -110,14 +113,16 @@ def _json_sets(folder: Path, files: list[Path], has_others: bool) -> list[Found]
         try:
             kind = _kind(document := read_json(path))
         except CsliError as error:
-            damaged.append(error)
+            damaged.append(str(error))
             continue
         if kind in _GISTS:
             by_kind[kind][path] = _GISTS[kind](document)
+        elif kind == "coco" and is_split_file(document) and _whole_of(path) in files:
+            continue
         elif kind and len(path.relative_to(folder).parts) <= _DEEPEST + 1:
             by_kind[kind][path] = document
-    if damaged and not has_others:
-        raise damaged[0]
+    if damaged and not has_others and not any(by_kind.values()):
+        raise DatasetError(damaged[0])
     found = [
         Found(kind, folder, partial(read, folder, by_kind[kind]))
         for kind, read in _GIST_READERS.items()
@@ -131,7 +136,19 @@ def _json_sets(folder: Path, files: list[Path], has_others: bool) -> list[Found]
             Found("coco", path, partial(read_coco, {path: own}))
             for path, own in by_kind["coco"].items()
         ]
-    return found + [
+    found += [
         Found("coco", path, partial(read_results, path, own))
         for path, own in by_kind["results"].items()
     ]
+    return [replace(one, read=partial(_with_failures, one.read, damaged)) for one in found]
+
+
+def _whole_of(split_file: Path) -> Path:
+    return split_file.with_stem(split_file.stem.rpartition("_")[0] or split_file.stem)
+
+
+def _with_failures(
+    read: Callable[[ReadOptions], Dataset], failures: list[str], options: ReadOptions
+) -> Dataset:
+    options.failures.extend(failures)
+    return read(options)

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from csli.dataset import Annotation, Category, Dataset, Sample
+from csli.errors import skipping_failure
 from csli.files import read_json
+from csli.formats.orientation import turned_upright
 from csli.formats.reading import (
     PictureFinder,
     ReadOptions,
@@ -27,13 +29,12 @@ def read_sa1b(root: Path, files: Mapping[Path, Any], options: ReadOptions) -> Da
     samples = []
     for path, image in files.items():
         place = path.parent.relative_to(root)
-        with reading(path):
+        with skipping_failure(options.failures), reading(path):
             name = (place / tidy(image["file_name"]).rpartition("/")[2]).as_posix()
             picture = finders[path.parent].find(image["file_name"])
-        samples.append(
-            Sample(name, picture, splits_in(place.as_posix()), partial(_annotation, path))
-        )
-    return Dataset((Category(CLASS),), tuple(samples), notes=options.notes)
+            annotation = partial(turned_upright, partial(_annotation, path), picture, options.notes)
+            samples.append(Sample(name, picture, splits_in(place.as_posix()), annotation))
+    return options.dataset([Category(CLASS)], samples, files)
 
 
 def _annotation(path: Path) -> Annotation:

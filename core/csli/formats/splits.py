@@ -8,6 +8,7 @@ from csli.dataset import Dataset
 from csli.pictures import natural_order
 
 _SIDES = {"test": "test", "val": "val", "valid": "val", "validation": "val", "train": "train"}
+SIDES = ("train", "val", "test")
 _VALIDATION_SHARE = 0.2
 _LONGEST_RUN = 50
 
@@ -25,7 +26,7 @@ def with_sides(dataset: Dataset, remembered: Mapping[str, str] | None = None) ->
     }
     names = sorted(sides, key=natural_order)
     length = min(max(round(len(names) * _VALIDATION_SHARE / 2), 1), _LONGEST_RUN)
-    totals = {side: list(sides.values()).count(side) for side in ("train", "val", "test")}
+    totals = {side: list(sides.values()).count(side) for side in SIDES}
     stretches = [(side, list(group)) for side, group in groupby(names, sides.__getitem__)]
     for place, (known, stretch) in enumerate(stretches):
         neighbour = stretches[place - 1 if place else -len(stretches) + 1][0]

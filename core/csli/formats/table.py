@@ -41,7 +41,7 @@ def export_counts(export: Export, path: Path) -> None:
 
     def rows() -> Iterator[Row]:
         for entry in export.entries(*_HELD):
-            counts = Counter(item.category for item in entry.annotation.objects if item.mask.area)
+            counts = Counter(item.category for item in export.drawn(entry.annotation))
             yield entry.sample.name, *(counts[name] for name in names)
 
     _write(path, ("picture", *names), rows())
@@ -49,7 +49,7 @@ def export_counts(export: Export, path: Path) -> None:
 
 def _object_rows(export: Export) -> Iterator[Row]:
     for entry in export.entries(*_HELD):
-        for number, item in enumerate((o for o in entry.annotation.objects if o.mask.area), 1):
+        for number, item in enumerate(export.drawn(entry.annotation), 1):
             mask = item.mask
             x, y = (
                 round(start + 0.5 + np.average(np.arange(len(counts)), weights=counts), 2)

@@ -1,7 +1,10 @@
 """The PASCAL VOC layout, which CVAT's "Segmentation mask" export also uses."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
+from operator import ne
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ from csli.dataset import Category, Dataset, Sample
 from csli.errors import DatasetError
 from csli.files import read_lines, read_text
 from csli.formats.label_images import VOID, LabelMap, label_images, read_annotation
+from csli.formats.orientation import turned_upright
 from csli.formats.reading import ReadOptions
 from csli.formats.writing import Export, subfolders, unique_stems
 from csli.pictures import picture_names
@@ -35,7 +39,8 @@ def read_voc(folder: Path, options: ReadOptions) -> Dataset:
     samples = []
     for stem, path in class_masks.items():
         picture = pictures.get(stem, home / f"{stem}.jpg")
-        annotation = partial(read_annotation, path, object_masks.get(stem), label_map)
+        stored = partial(read_annotation, path, object_masks.get(stem), label_map)
+        annotation = partial(turned_upright, stored, picture, options.notes)
         samples.append(
             Sample(
                 picture.relative_to(home).as_posix(), picture, frozenset(splits[stem]), annotation
@@ -44,7 +49,8 @@ def read_voc(folder: Path, options: ReadOptions) -> Dataset:
     names = [name for index, name in enumerate(label_map.names) if index != label_map.background]
     categories = tuple(map(Category, dict.fromkeys(names)))
     extra = {"class masks only": not object_masks}
-    return Dataset(categories, tuple(samples), extra=extra, notes=options.notes)
+    files = [*folder.glob("*.txt"), *folder.glob("ImageSets/*/*"), *class_masks.values()]
+    return options.dataset(categories, samples, files, extra)
 
 
 def _files_by_stem(folder: Path) -> dict[str, Path]:
@@ -79,10 +85,23 @@ def _read_label_map(folder: Path) -> LabelMap:
             # Only now, since a class of colours may well be called #ff0000.
             if not line.startswith("#"):
                 raise DatasetError(f"{path}: {line!r} is not of the form name:r,g,b::") from error
+    exact = read_text(plain).splitlines() if lines and plain.exists() else []
+    names = exact if _safe_names(exact) == names else names
     background = next(
         (n for n, name in enumerate(names) if name.lower() in _BACKGROUND_NAMES), None
     )
     return LabelMap(tuple(names), colours, background)
+
+
+def _safe_names(names: Sequence[str]) -> list[str]:
+    """Other readers of `labelmap.txt` take "#" for a comment and ":" for the end of the name."""
+    safe: list[str] = []
+    for name in names:
+        name = re.sub("^#|:", "_", name)
+        while name in safe:
+            name += "_"
+        safe.append(name)
+    return safe
 
 
 def _standard_colour(index: int) -> int:
@@ -98,12 +117,11 @@ def export_voc(export: Export, folder: Path) -> None:
     pictures, *masks, lists = subfolders(folder, *_PARTS, "ImageSets/Segmentation")
     palette = b"".join(_standard_colour(index).to_bytes(3) for index in range(256))
     splits = defaultdict(list)
-    for entry in export.entries("ignore"):
+    for entry in export.entries("ignore", copy_to=lambda _: pictures, jpeg=True):
         if (count := len(entry.annotation.objects)) >= VOID:
             raise DatasetError(
                 f"{entry.sample.name}: VOC holds at most 254 objects, not {count}; write masks"
             )
-        export.copy_picture(entry, pictures, upright=True)
         classes, numbers = label_images(export, entry.annotation, VOID)
         for place, values in zip(
             masks, (classes, np.where(classes == VOID, VOID, numbers)), strict=True
@@ -117,8 +135,14 @@ def export_voc(export: Export, folder: Path) -> None:
         unique_stems([f"{split}.txt" for split in splits]), splits.values(), strict=True
     ):
         (lists / f"{name}.txt").write_text("".join(stems), encoding="utf-8")
+    names = ["background", *(" ".join(name.splitlines()) for name in export.numbers)]
     lines = [
-        f"{' '.join(name.splitlines())}:{','.join(map(str, palette[3 * index : 3 * index + 3]))}::"
-        for index, name in enumerate(["background", *export.numbers])
+        f"{name}:{','.join(map(str, palette[3 * index : 3 * index + 3]))}::"
+        for index, name in enumerate(_safe_names(names))
     ]
+    if renamed := sum(map(ne, names, _safe_names(names))):
+        export.losses["classes were renamed in labelmap.txt; class_names.txt has their names"] = (
+            renamed
+        )
+    (folder / "class_names.txt").write_text("\n".join([*names, ""]), encoding="utf-8")
     (folder / "labelmap.txt").write_text("\n".join([_HEADER, *lines, ""]), encoding="utf-8")

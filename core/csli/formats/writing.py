@@ -1,19 +1,18 @@
 """What all writers share: names that never collide, copies of pictures, and what was lost."""
 
 import re
-import shutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from PIL import Image
 
 from csli.dataset import Annotation, Dataset, Object, Sample
 from csli.errors import DatasetError
+from csli.formats.picture_copies import copy_picture
 from csli.masks import paint
-from csli.pictures import open_image, orientation, picture_shape, read_picture
+from csli.pictures import picture_shape
 from csli.progress import Progress, silent, track
 
 _UNSAFE = re.compile(
@@ -50,6 +49,8 @@ class Entry:
     sample: Sample
     annotation: Annotation
     stem: str
+    picture: str
+    """The name of the picture's copy, if the format has copies."""
 
 
 @dataclass(eq=False)
@@ -58,6 +59,7 @@ class Export:
 
     dataset: Dataset
     progress: Progress = silent
+    pictures: int = 0
     objects: int = 0
     losses: Counter[str] = field(default_factory=Counter)
     """What the format could not hold, and how often."""
@@ -67,15 +69,42 @@ class Export:
             category.name: number for number, category in enumerate(self.dataset.categories)
         }
 
-    def entries(self, *held: str) -> Iterator[Entry]:
-        """`held` is what the format keeps: "ignore", "asides", "scores", or a format's fields."""
+    def entries(
+        self, *held: str, copy_to: Callable[[Sample], Path] | None = None, jpeg: bool = False
+    ) -> Iterator[Entry]:
+        """The pictures that can be read, each copied to the folder that `copy_to` gives.
+
+        `held` is what the format keeps: "ignore", "asides", "scores", or a format's fields.
+        """
         samples = self.dataset.samples
         stems = unique_stems([sample.name for sample in samples])
         for sample, stem in zip(track(samples, "Writing", self.progress), stems, strict=True):
-            annotation = sample.annotation()
-            self.objects += len(annotation.objects)
-            self._count_losses(annotation, held)
-            yield Entry(sample, annotation, stem)
+            entry = None
+            with self.dataset.skipping_failure():
+                annotation, name = sample.annotation(), stem + sample.path.suffix.lower()
+                if not sample.path.is_file():
+                    self.losses["pictures were not found, so only their labels were written"] += 1
+                else:
+                    _require_shape(sample.path, annotation)
+                    if copy_to:
+                        name = copy_picture(sample.path, copy_to(sample), stem, jpeg, self.losses)
+                entry = Entry(sample, annotation, stem, name)
+            if entry:
+                self.pictures += 1
+                self.objects += len(entry.annotation.objects)
+                self._count_losses(entry.annotation, held)
+                yield entry
+        self.dataset.require_some(self.pictures)
+
+    def leave_out_empty(self, count: int = 1) -> None:
+        self.objects -= count
+        self.losses["objects cover no pixel of their picture, and were left out"] += count
+
+    def drawn(self, annotation: Annotation) -> list[Object]:
+        """The objects that have pixels."""
+        objects = [item for item in annotation.objects if item.mask.area]
+        self.leave_out_empty(len(annotation.objects) - len(objects))
+        return objects
 
     def _count_losses(self, annotation: Annotation, held: Sequence[str]) -> None:
         ignore = annotation.ignore
@@ -101,7 +130,7 @@ class Export:
 
     def flattened(self, annotation: Annotation) -> tuple[np.ndarray, list[Object]]:
         """Each pixel's object, from 1, for formats with no overlaps. Later objects lie on top."""
-        objects = [item for item in annotation.objects if item.mask.area]
+        objects = self.drawn(annotation)
         numbers = paint(
             [item.mask for item in objects], range(1, len(objects) + 1), annotation.shape
         )
@@ -110,23 +139,13 @@ class Export:
             self.losses["objects lost pixels to others that lie over them"] += covered
         return numbers, objects
 
-    def copy_picture(self, entry: Entry, folder: Path, upright: bool = False) -> str:
-        """Returns the copy's name. `upright` is for readers that ignore EXIF."""
-        source, name = entry.sample.path, entry.stem + entry.sample.path.suffix.lower()
-        if not source.is_file():
-            self.losses["pictures were not found, so only their labels were written"] += 1
-            return name
-        height, width = entry.annotation.shape
-        if picture_shape(source) != (height, width):
-            raise DatasetError(
-                f"{source}: is not {width}×{height}, the size that its annotations are for"
-            )
-        if upright and _is_turned(source):
-            name = f"{entry.stem}.png"
-            Image.fromarray(read_picture(source)).save(folder / name)
-        else:
-            shutil.copyfile(source, folder / name)
-        return name
+
+def _require_shape(picture: Path, annotation: Annotation) -> None:
+    height, width = annotation.shape
+    if picture_shape(picture) != (height, width):
+        raise DatasetError(
+            f"{picture}: is not {width}×{height}, the size that its annotations are for"
+        )
 
 
 _ROUTINE = frozenset(
@@ -142,13 +161,6 @@ _ROUTINE = frozenset(
         "flags",
     }
 )
-
-
-def _is_turned(path: Path) -> bool:
-    if path.suffix.lower() in (".tif", ".tiff"):
-        return False
-    with open_image(path) as image:
-        return orientation(image) > 1
 
 
 def subfolders(folder: Path, *names: str) -> list[Path]:

@@ -64,7 +64,7 @@ class Lesson:
 
 
 # Raise this when what is measured changes: lessons are then made again.
-_FEATURES = 2
+_FEATURES = 3
 _FILE = RecordFile("lesson", 1, (Lesson, Patches, CloseLook), compress=False)
 
 

@@ -1,65 +1,70 @@
-"""COCO's mask average precision, computed by pycocotools."""
+"""COCO's mask average precision, without its cap of 100 objects a picture."""
 
-import io
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import redirect_stdout
-from typing import Any
 
 import numpy as np
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
 from csli.dataset import Annotation, Category, Object
-from csli.formats.rle import encode_mask
+from csli.masks import Mask, overlaps
+
+_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+_RECALLS = np.linspace(0, 1, 101)
+_FALSE, _RIGHT, _IGNORED = range(3)
 
 
 class PrecisionTally:
-    """Crowds count as COCO counts them. Other pixels that are not labelled are left out."""
+    """Crowds count as COCO counts them. Other pixels that are not labelled are left out.
+
+    pycocotools gives the same figures, but compares every pair of objects in Python.
+    """
 
     def __init__(self, categories: Sequence[Category]) -> None:
-        self._ids = {category.name: number for number, category in enumerate(categories, 1)}
-        self._pictures = 0
-        self._true: list[dict[str, Any]] = []
-        self._found: list[dict[str, Any]] = []
+        self._names = [category.name for category in categories]
+        self._true: Counter[str] = Counter()
+        self._scores: dict[str, list[float]] = defaultdict(list)
+        self._verdicts: dict[str, list[np.ndarray]] = defaultdict(list)
 
     def add(self, predicted: Sequence[Object], truth: Annotation) -> None:
-        self._pictures += 1
         void = [truth.ignore.less(item.mask for item in truth.asides)] if truth.ignore else []
-        for entries, objects in (
-            (self._true, (*truth.objects, *truth.asides)),
-            (self._found, predicted),
-        ):
-            for item in objects:
-                if item.category in self._ids and (mask := item.mask.less(void)).area:
-                    entries.append(
-                        {
-                            "id": len(entries) + 1,
-                            "image_id": self._pictures,
-                            "category_id": self._ids[item.category],
-                            "segmentation": encode_mask(mask),
-                            "area": mask.area,
-                            "iscrowd": int(item in truth.asides),
-                            "score": item.score,
-                        }
-                    )
+
+        def labelled(objects: Sequence[Object], name: str) -> list[tuple[Mask, float]]:
+            own = ((o.mask.less(void), o.score) for o in objects if o.category == name)
+            return [(mask, score) for mask, score in own if mask.area]
+
+        for name in {item.category for item in (*predicted, *truth.objects)}:
+            true, crowds = (
+                [m for m, _ in labelled(o, name)] for o in (truth.objects, truth.asides)
+            )
+            found = sorted(labelled(predicted, name), key=lambda pair: -pair[1])
+            self._true[name] += len(true)
+            self._scores[name] += [score for _, score in found]
+            self._verdicts[name].append(_judge([mask for mask, _ in found], true, crowds))
 
     def by_class(self) -> dict[str, float]:
         """AP over the IoU thresholds 0.5 to 0.95, as a percentage, for the classes in the truth."""
-        with redirect_stdout(io.StringIO()):
-            scorer = COCOeval(self._indexed(self._true), self._indexed(self._found), "segm")
-            scorer.params.areaRng, scorer.params.areaRngLbl = scorer.params.areaRng[:1], ["all"]
-            scorer.evaluate()
-            scorer.accumulate()
-        precision = scorer.eval["precision"][:, :, :, 0, -1]
-        means = zip(self._ids, np.mean(precision, axis=(0, 1)).tolist(), strict=True)
-        return {name: 100 * mean for name, mean in means if mean >= 0}
+        return {name: 100 * self._average(name) for name in self._names if self._true[name]}
 
-    def _indexed(self, annotations: list[dict[str, Any]]) -> COCO:
-        index = COCO()
-        images = [
-            {"id": number, "height": 0, "width": 0} for number in range(1, self._pictures + 1)
-        ]
-        categories = [{"id": number} for number in self._ids.values()]
-        index.dataset = {"images": images, "categories": categories, "annotations": annotations}
-        index.createIndex()
-        return index
+    def _average(self, name: str) -> float:
+        order = np.argsort(-np.array(self._scores[name]), kind="stable")
+        total = 0.0
+        for verdicts in np.concatenate(self._verdicts[name])[order].T:
+            right = np.cumsum(verdicts[verdicts != _IGNORED] == _RIGHT)
+            precision = np.append(right / np.arange(1, len(right) + 1), 0)
+            best_later = np.maximum.accumulate(precision[::-1])[::-1]
+            total += best_later[np.searchsorted(right / self._true[name], _RECALLS)].mean()
+        return float(total / len(_THRESHOLDS))
+
+
+def _judge(found: Sequence[Mask], true: Sequence[Mask], crowds: Sequence[Mask]) -> np.ndarray:
+    """(found, thresholds). Each mask in turn takes the free true object that it overlaps most."""
+    verdicts = np.full((len(found), len(_THRESHOLDS)), _FALSE, np.uint8)
+    is_free = np.ones((len(true), len(_THRESHOLDS)), bool)
+    for mask, row, own in zip(found, overlaps(found, true), verdicts, strict=True):
+        in_crowd = max((mask.intersection(crowd) / mask.area for crowd in crowds), default=0)
+        own[in_crowd >= _THRESHOLDS] = _IGNORED
+        near = np.flatnonzero(row >= _THRESHOLDS[0])
+        for other in near[np.argsort(row[near], kind="stable")[::-1]]:
+            takes = is_free[other] & (row[other] >= _THRESHOLDS) & (own != _RIGHT)
+            own[takes], is_free[other, takes] = _RIGHT, False
+    return verdicts

@@ -2,7 +2,9 @@
 
 import io
 import os
+import ssl
 from dataclasses import dataclass
+from http.client import responses
 from pathlib import Path
 from typing import Any
 
@@ -93,10 +95,37 @@ def download(checkpoint: Checkpoint, progress: Progress, again: bool = False) ->
     except Cancelled:
         raise
     except Exception as error:  # The hub's HTTP client has no common base for its failures.
-        cause = error.strerror if isinstance(error, OSError) and error.errno else "no connection"
+        cause, remedy = _diagnosis(error)
         raise WeightsError(
-            f"{checkpoint.title} is needed once and could not be downloaded ({cause}). Connect to "
-            f"the internet and try again, or save {checkpoint.url} as FOLDER/"
-            f"{checkpoint.place.as_posix()} and start with --weights FOLDER."
+            f"{checkpoint.title} is needed once and could not be downloaded ({cause}). {remedy}, "
+            f"or save {checkpoint.url} as FOLDER/{checkpoint.place.as_posix()} and start with "
+            "--weights FOLDER."
         ) from error
     return Path(path)
+
+
+def _diagnosis(error: BaseException) -> tuple[str, str]:
+    """The cause of a failed download, which the hub wraps in errors of its own, and its remedy."""
+    from huggingface_hub.constants import HF_HUB_OFFLINE
+
+    if HF_HUB_OFFLINE:
+        return "offline mode is on", "Unset HF_HUB_OFFLINE and TRANSFORMERS_OFFLINE"
+    chain = [error]
+    while (inner := chain[-1].__cause__ or chain[-1].__context__) and inner not in chain:
+        chain.append(inner)
+    for link in chain:
+        if status := getattr(getattr(link, "response", None), "status_code", None):
+            cause = f"the server answered {status} {responses.get(status, '')}".strip()
+            if status == 429 or status >= 500:
+                return cause, "Try again in some minutes"
+            return cause, "Check that no proxy, firewall or HF_ENDPOINT is in the way"
+        if isinstance(link, ssl.SSLCertVerificationError):
+            return "the server's certificate is not trusted", "Name your proxy's in SSL_CERT_FILE"
+    if isinstance(error, OSError) and error.errno:
+        return str(error.strerror), "Make room in Hugging Face's cache, or move it with HF_HOME"
+    if any(
+        (isinstance(link, OSError) and link.errno) or "Timeout" in type(link).__name__
+        for link in chain
+    ):
+        return "no connection", "Connect to the internet and try again"
+    return str(chain[-1]) or type(error).__name__, "Try again"

@@ -69,11 +69,9 @@ def train_o2p(
     dataset: Dataset, progress: Progress = silent, stuff: Collection[str] | None = None
 ) -> PaperModel:
     """Learn from at most 400 pictures, evenly spread. Classes with no example are left out."""
-    dataset = with_stuff(dataset, stuff).limited(MOST_PICTURES)
+    dataset = with_stuff(dataset.limited(MOST_PICTURES).readable(progress), stuff)
     samples = dataset.samples
-    # Reading every mask first also finds a bad file before the slow work begins.
-    checked = track(samples, "Checking the masks", progress)
-    seen = [{o.category for o in sample.annotation().objects if o.mask.area} for sample in checked]
+    seen = [{o.category for o in sample.annotation().objects if o.mask.area} for sample in samples]
     if sum(map(bool, seen)) < 2:
         raise DatasetError("at least two training pictures need objects to learn from")
     categories = tuple(

@@ -3,17 +3,23 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from csli.dataset import Annotation, Category, Dataset, Object, Sample
-from csli.errors import PictureError
+from csli.errors import PictureError, ProjectError
 from csli.files import file_digest
 from csli.formats.rle import decode_mask
 from csli.pictures import natural_order, picture_names
 from csli.project import identity
 from csli.project.identity import Content
 from csli.project.project import Project
-from csli.project.sheet import CHECKED, State
+from csli.project.sheet import CHECKED, Item, State
+
+LABELS_PENDING = "labels pending"
+"""In the project's meta: set while the data set that it was opened on is still being imported."""
+IMPORTED_AS = "imported as"
+_CONTENT = "SELECT digest, fingerprint FROM pictures WHERE id = ?"
 
 
 def as_dataset(project: Project, unfinished_too: bool = False) -> Dataset:
@@ -21,6 +27,11 @@ def as_dataset(project: Project, unfinished_too: bool = False) -> Dataset:
 
     With `unfinished_too`, also the confirmed objects of every picture that the user has touched.
     """
+    if project.database.meta(LABELS_PENDING):
+        raise ProjectError(
+            f"{project.folder}: its data set's labels are not all in the project yet; "
+            "open it in the window, which reads the rest"
+        )
     categories = _categories(project)
     wanted = {State.DONE, State.EDITED, State.FLAGGED} if unfinished_too else {State.DONE}
     rows = project.database.rows(
@@ -41,7 +52,9 @@ def as_dataset(project: Project, unfinished_too: bool = False) -> Dataset:
     everything = picture_names(project.folder) if is_plain else [row["name"] for row in rows]
     left_out = len(set(everything) - {sample.name for sample in samples})
     extra = json.loads(project.database.meta("imported") or "{}") | {"is project": True}
-    return Dataset(tuple(categories.values()), tuple(samples), left_out, extra)
+    return Dataset(
+        tuple(categories.values()), tuple(samples), left_out, extra, files=(project.path,)
+    )
 
 
 def splits_of(imported: Sequence[str], side: str) -> Sequence[str]:
@@ -83,7 +96,7 @@ def _annotation(
     sheet = project.store.load(row)
     # Whatever the user has accepted is no longer in doubt.
     objects = [
-        Object(categories[o.class_id].name, o.mask, 1.0, o.extra_without(CHECKED))
+        Object(categories[o.class_id].name, o.mask, 1.0, _fields(o))
         for o in sheet.objects
         if o.confirmed
     ]
@@ -100,11 +113,30 @@ def _annotation(
         ):
             asides.append(Object(categories[aside["class"]].name, mask, extra=aside["extra"]))
     extra: dict[str, Any] = {
-        key: value for key, value in sheet.extra.items() if key not in ("asides", "splits")
+        key: value
+        for key, value in sheet.extra.items()
+        if key not in ("asides", "splits", IMPORTED_AS)
     }
+    if stored := extra.get("coco", {}).get("file_name"):
+        same_base = PureWindowsPath(stored).name == PurePosixPath(name).name
+        if sheet.extra.get(IMPORTED_AS, name if same_base else "") != name:
+            extra["coco"] = extra["coco"] | {"file_name": name}
     extra["project"] = {
         "state": sheet.state,
         "version": sheet.version,
         "earlier": project.versions(row),
+        "content": tuple(project.database.rows(_CONTENT, row)[0]),
     }
     return Annotation(sheet.shape, tuple(objects), sheet.ignore, tuple(asides), extra)
+
+
+def _fields(item: Item) -> dict[str, Any]:
+    """An edit raises an object's score to 1, and then the score that it came with is void."""
+    return {
+        format: {
+            key: value for key, value in fields.items() if key != "score" or value in (1, None)
+        }
+        if item.score == 1 and isinstance(fields, dict)
+        else fields
+        for format, fields in item.extra_without(CHECKED).items()
+    }

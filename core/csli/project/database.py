@@ -3,8 +3,9 @@
 import os
 import re
 import sqlite3
+import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,16 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"CSLI")
+
+_WRITER_WAITS, _READER_WAITS = 2, 60
+# A commit is the journal's removal, which only EXTRA flushes; macOS flushes only with fullfsync.
+# Spilling a long transaction to the file would shut readers out until its end.
+_PRAGMAS = """
+PRAGMA foreign_keys = ON;
+PRAGMA synchronous = EXTRA;
+PRAGMA fullfsync = ON;
+PRAGMA cache_spill = OFF;
+"""
 
 # Rows of pictures, classes and items are never deleted, only marked `gone`, so that history can
 # be a list of changed fields. Masks never change.
@@ -119,8 +130,11 @@ class Database:
             return
         self._require_same_file()
         try:
+            began = time.monotonic()
             self.execute("BEGIN IMMEDIATE")
             yield
+            # Long work is worth a long wait for a reader, such as a backup, to finish.
+            self._wait_for_others(_WRITER_WAITS + time.monotonic() - began)
             revision = uuid.uuid4().hex
             self.set_meta("revision", revision)
             self.execute("COMMIT")
@@ -129,6 +143,30 @@ class Database:
         finally:
             with suppress(sqlite3.Error):
                 self._connection.rollback()
+                self._wait_for_others(_WRITER_WAITS)
+
+    def _wait_for_others(self, seconds: float) -> None:
+        self._connection.execute(f"PRAGMA busy_timeout = {round(1000 * seconds)}")
+
+    def show_names(self, names: Mapping[int, str]) -> None:
+        """Let this connection alone see other names for some pictures. The file is not touched."""
+        self.execute(
+            "CREATE TEMP TABLE IF NOT EXISTS moves (id INTEGER PRIMARY KEY, name TEXT UNIQUE)"
+        )
+        for row, name in names.items():
+            self.execute("INSERT OR REPLACE INTO moves VALUES (?, ?)", row, name)
+        changed = {
+            "name": "coalesce(moves.name, own.name)",
+            "displaced": "moves.id IS NULL AND (displaced OR own.name IN (SELECT name FROM moves))",
+        }
+        fields = (row["name"] for row in self.rows("PRAGMA main.table_info(pictures)"))
+        columns = ", ".join(
+            f"{changed.get(f, f'own.{_quoted(f)}')} AS {_quoted(f)}" for f in fields
+        )
+        self.execute(
+            f"""CREATE TEMP VIEW IF NOT EXISTS pictures AS
+            SELECT {columns} FROM main.pictures AS own LEFT JOIN moves USING (id)"""
+        )
 
     def keep_at(self, path: Path) -> None:
         """Give a project in memory its file."""
@@ -143,9 +181,15 @@ class Database:
         """A consistent copy, which appears under its name only when it is whole."""
         partial = path.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            with self._explained(path), closing(sqlite3.connect(partial)) as copy:
+            # SQLite would make the file read-only to the group, whatever the umask.
+            partial.touch()
+            with self._explained(path), closing(_connect(_address(partial))) as copy:
                 self._connection.backup(copy)
             move(partial, path)
+        except OSError as error:
+            raise SaveFailed(
+                f"{path}: {error.strerror}. Everything saved earlier is safe."
+            ) from error
         finally:
             partial.unlink(missing_ok=True)
 
@@ -172,7 +216,9 @@ class Database:
         self.path = path
         with self._explained():
             # Even a reader opens for writing where it can, to roll back what a crash left.
-            self._connection = _connect(f"{_address(path)}?mode=rw")
+            self._connection = _connect(
+                f"{_address(path)}?mode=rw", _READER_WAITS if self.read_only else _WRITER_WAITS
+            )
         try:
             if self.value("PRAGMA application_id") != _APPLICATION_ID:
                 raise self._damaged("it is not a CSLI project")
@@ -255,13 +301,17 @@ def _address(path: Path) -> str:
     return re.sub("^file://(?!/)", "file:////", path.absolute().as_uri())
 
 
-def _connect(address: str) -> sqlite3.Connection:
+def _connect(address: str, timeout: float = _WRITER_WAITS) -> sqlite3.Connection:
     # A project may be opened on one thread and then handed to another.
     connection = sqlite3.connect(
-        address, timeout=2, uri=True, isolation_level=None, check_same_thread=False
+        address, timeout=timeout, uri=True, isolation_level=None, check_same_thread=False
     )
     connection.row_factory = sqlite3.Row
-    connection.execute("PRAGMA foreign_keys = ON")
+    try:
+        connection.executescript(_PRAGMAS)
+    except sqlite3.Error:
+        connection.close()
+        raise
     return connection
 
 

@@ -7,29 +7,41 @@ from typing import Any
 
 from csli.dataset import MAX_OBJECTS
 from csli.errors import ProjectError
-from csli.masks import Mask, union
+from csli.masks import Mask, overlaps, union
 from csli.project.mask_index import MaskIndex
 from csli.project.sheet import ALIKE, CHECKED, Item, Sheet, State, new_id
 
+# A shape with this share of its pixels on other objects is meant to lie on them.
+_MOSTLY = 0.5
+_SAME_OUTLINE = 0.85
+_WITHIN = 0.9
 
-def obstacles(sheet: Sheet, target: int | None, protect: bool) -> list[Mask]:
+
+def obstacles(sheet: Sheet, target: Item, protect: bool) -> list[Mask]:
     """What paint for `target` must go around. Locked and hidden objects are always safe."""
-    others = [item for item in sheet.objects if item.id != target]
+    others = _neighbours(sheet, target)
     return [item.mask for item in others if protect or item.locked or item.hidden]
+
+
+def _neighbours(sheet: Sheet, target: Item) -> list[Item]:
+    """The other objects, but not those that the target lies on: its paint leaves them whole."""
+    others = [item for item in sheet.objects if item.id != target.id]
+    shared = [item.mask.intersection(target.mask) for item in others]
+    is_on_top = sum(shared) >= _MOSTLY * target.mask.area
+    return [o for o, pixels in zip(others, shared, strict=True) if not (pixels and is_on_top)]
 
 
 def add_pixels(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
     """Add to an object, which may be new. Unless others are protected, they lose those pixels."""
     _require_unlocked([target])
-    pixels = (pixels - target.mask).less(obstacles(sheet, target.id, protect))
+    pixels = (pixels - target.mask).less(obstacles(sheet, target, protect))
     return _grown(sheet, target, pixels)
 
 
-def add_outline(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
-    """As `add_pixels`, but a whole outline overrules what the engine has only proposed."""
+def add_regions(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
+    """As `add_pixels`, but it overrules what the engine has only proposed."""
     _require_unlocked([target])
-    kept = [item for item in sheet.objects if item.confirmed or item.hidden]
-    pixels = pixels.less(obstacles(replace(sheet, items=tuple(kept)), target.id, protect))
+    pixels = pixels.less(obstacles(_firm(sheet), target, protect))
     grown = _grown(sheet, target, pixels - target.mask)
     before = {item.id: item.mask.area for item in sheet.objects if not item.confirmed}
     # What is left of a proposal that was mostly outlined again is only its rim.
@@ -37,12 +49,46 @@ def add_outline(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) 
     return grown.with_items(_removed(item) for item in rims)
 
 
+def add_outline(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
+    """As `add_regions`, but a new object inside others goes on top, and they stay whole."""
+    if target.mask.area or not pixels.area:
+        return add_regions(sheet, target, pixels, protect)
+    firm = obstacles(_firm(sheet), target, protect)
+    if overlaps([pixels], firm).max(initial=0) >= _SAME_OUTLINE:
+        raise ProjectError("That object is outlined already. Select it to change it or its class.")
+    is_on_proposal = protect and any(
+        not item.confirmed
+        and item.class_id != target.class_id
+        and _WITHIN * pixels.area <= item.mask.intersection(pixels) < _MOSTLY * item.mask.area
+        for item in sheet.objects
+    )
+    if is_on_proposal or pixels.less(firm).area <= (1 - _MOSTLY) * pixels.area:
+        _require_room(sheet, target)
+        return _edited(sheet, [_reshaped(target, pixels)])
+    return add_regions(sheet, target, pixels, protect)
+
+
+def add_polygon(sheet: Sheet, target: Item, pixels: Mask, protect: bool = True) -> Sheet:
+    """As `add_pixels`, unless too little of a new object would be left: then as `add_outline`."""
+    clear = pixels.less(obstacles(sheet, target, protect))
+    is_covered = not target.mask.area and clear.area <= (1 - _MOSTLY) * pixels.area
+    return (add_outline if is_covered else add_pixels)(sheet, target, pixels, protect)
+
+
+def _firm(sheet: Sheet) -> Sheet:
+    return replace(sheet, items=tuple(o for o in sheet.objects if o.confirmed or o.hidden))
+
+
+def _require_room(sheet: Sheet, target: Item) -> None:
+    if len(sheet.objects) >= MAX_OBJECTS and not sheet.get(target.id):
+        raise ProjectError(f"a picture can hold at most {MAX_OBJECTS:,} objects")
+
+
 def _grown(sheet: Sheet, target: Item, pixels: Mask) -> Sheet:
     if not pixels.area:
         return sheet
-    others = [item for item in sheet.objects if item.id != target.id]
-    if len(others) >= MAX_OBJECTS:
-        raise ProjectError(f"a picture can hold at most {MAX_OBJECTS:,} objects")
+    _require_room(sheet, target)
+    others = _neighbours(sheet, target)
     robbed = [
         _reshaped(o, o.mask - pixels, o.confirmed) for o in others if o.mask.intersection(pixels)
     ]
@@ -102,7 +148,7 @@ def split(sheet: Sheet, ids: Collection[int], cut: Callable[[Mask], list[Mask]])
 
 def set_class(sheet: Sheet, ids: Collection[int], class_id: int) -> Sheet:
     others = [item for item in _chosen(sheet, ids) if item.class_id != class_id]
-    return _edited(sheet, [_confirmed(item, class_id=class_id) for item in others])
+    return _edited(sheet, [_confirmed(item, class_id=class_id, score=1.0) for item in others])
 
 
 def delete(sheet: Sheet, ids: Collection[int]) -> Sheet:

@@ -1,6 +1,7 @@
 """Which row of the project a picture file is: by its name, and by its content when that fails."""
 
 import hashlib
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -13,7 +14,7 @@ import numpy as np
 from csli.errors import CsliError, PictureError
 from csli.files import file_digest
 from csli.masks import Shape
-from csli.pictures import fingerprint, read_picture
+from csli.pictures import fingerprint, picture_names, read_picture
 from csli.project.database import Database
 
 WORKED = "state NOT IN ('new', 'proposed')"
@@ -97,15 +98,23 @@ def strayed_row(database: Database, folder: Path, content: Content) -> int | Non
     return None
 
 
-def find_moved(database: Database, folder: Path, present: Collection[str]) -> dict[int, str]:
-    """New names for annotated pictures whose names are no longer there.
+def find_moved(
+    database: Database, folder: Path, present: Collection[str] | None = None
+) -> dict[int, str]:
+    """New names for annotated pictures whose files have gone, or have another size.
 
     Only so many files, of the right size, are read. The rest are recognised when they are opened.
     """
     worked = database.rows(f"SELECT * FROM pictures WHERE NOT displaced AND {WORKED}")
-    lost = [row for row in worked if row["name"] not in present]
+    lost = [
+        row
+        for row in worked
+        if _size(folder / row["name"]) != row["bytes"]
+        or (present is not None and row["name"] not in present)
+    ]
     if not lost:
         return {}
+    present = set(picture_names(folder)) if present is None else present
     owners = {row["name"]: row for row in worked}
     by_size = defaultdict(list)
     for name in sorted(present, key=lambda name: name in owners):
@@ -119,11 +128,20 @@ def find_moved(database: Database, folder: Path, present: Collection[str]) -> di
             owner = owners.get(name)
             is_free = name not in moves and (owner is None or owner["digest"] != row["digest"])
             if is_free and digests.get(name) == row["digest"]:
+                if name != row["name"] and row["name"] in present and _has_pixels(folder, row):
+                    break
                 moves[name] = row["id"]
                 # The picture that had this name must have moved too.
-                lost += [owner] if owner else []
+                lost += [owner] if owner and owner not in lost else []
                 break
     return {row: name for name, row in moves.items()}
+
+
+def _has_pixels(folder: Path, row: sqlite3.Row) -> bool:
+    """A picture whose tags were edited has not moved, though a copy of the old file may be near."""
+    with suppress(CsliError):
+        return bool(Content.of(folder / row["name"]).fingerprint == row["fingerprint"])
+    return False
 
 
 def _digest(path: Path) -> str:

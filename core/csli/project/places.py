@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from csli.errors import CsliError, ProjectError
-from csli.files import data_folder, read_json, write_json
+from csli.files import PROJECT_FILE, data_folder, read_json, write_json
 from csli.project.database import Database, project_lock
 
-FILE_NAME = "csli-project.sqlite"
 _STAMP = "%Y-%m-%d %H.%M.%S.%f"
 _RECENT, _DAYS = 8, 14
 
@@ -38,7 +37,7 @@ def _note(folder: Path) -> dict[str, Any]:
 def remember(folder: Path, path: Path, project_id: str) -> None:
     """Looking into a conflict copy beside the project does not make that the folder's."""
     known = _note(folder)
-    path = folder / FILE_NAME if path.resolve().parent == folder.resolve() else path
+    path = folder / PROJECT_FILE if path.resolve().parent == folder.resolve() else path
     note = {"file": str(path.resolve()), "ids": sorted({*known["ids"], project_id})}
     if note != known:
         with suppress(OSError):
@@ -48,7 +47,7 @@ def remember(folder: Path, path: Path, project_id: str) -> None:
 
 def project_file(folder: Path) -> Path:
     """In the folder itself, unless the user chose another place for it."""
-    chosen, usual = Path(_note(folder)["file"] or folder / FILE_NAME), folder / FILE_NAME
+    chosen, usual = Path(_note(folder)["file"] or folder / PROJECT_FILE), folder / PROJECT_FILE
     return usual if usual.exists() and not chosen.exists() else chosen
 
 

@@ -1,6 +1,6 @@
 """A folder of pictures with its annotations, classes and history."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -56,6 +56,8 @@ class Project:
             f"{copy.name} may be a conflict copy of this project, with edits that this one lacks."
             for copy in places.conflict_copies(self.path)
         ]
+        if self.database.read_only:
+            self.follow_moves()
 
     def __enter__(self) -> Self:
         return self
@@ -104,16 +106,22 @@ class Project:
                 f"{self.folder}: {len(names):,} pictures are over the limit of {MAX_PICTURES:,}"
             )
         present = dict.fromkeys(names)
-        if not self.is_read_only and (
-            moves := identity.find_moved(self.database, self.folder, present)
-        ):
-            with self.database.transaction():
-                for row, name in moves.items():
-                    self.database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
-                    self.database.update("pictures", row, {"name": name, "displaced": 0})
+        self.follow_moves(present)
         worked = (n for n, state in self.states().items() if not state.is_untouched)
         missing = [name for name in worked if name not in present]
         return sorted(names + missing, key=natural_order) if missing else names
+
+    def follow_moves(self, present: Collection[str] | None = None) -> None:
+        """Find annotated pictures that were renamed or moved. A reader saves nothing."""
+        if not (moves := identity.find_moved(self.database, self.folder, present)):
+            return
+        if self.database.read_only:
+            self.database.show_names(moves)
+            return
+        with self.database.transaction():
+            for row, name in moves.items():
+                self.database.execute("UPDATE pictures SET displaced = 1 WHERE name = ?", name)
+                self.database.update("pictures", row, {"name": name, "displaced": 0})
 
     def states(self) -> dict[str, State]:
         """By name. Pictures that are left out are new."""

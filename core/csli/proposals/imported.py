@@ -53,12 +53,16 @@ class ImportedProposals:
             evidence = _with_estimated_sigma(evidence)
         return Analysis(pixels, evidence)
 
+    @property
+    def files(self) -> tuple[Path]:
+        return (self._masks.path,)
+
     def fit_noise(self, truth: Dataset, progress: Progress = silent) -> NoiseModel:
         """The noise model of these scores, from pictures whose objects are known."""
         from csli.learning.noise_fit import fit_confidence_noise, fit_noise
 
         scores, overlaps = [np.zeros(0)], [np.zeros(0)]
-        for sample in track(truth.samples, "Comparing with the truth", progress):
+        for sample in track(truth.readable(progress).samples, "Comparing with the truth", progress):
             pixels, annotation = sample.load()
             evidence = self._evidence(sample.path, pixels)
             masks, scored = [p.mask for p in evidence.proposals], evidence.scores > 0

@@ -1,8 +1,9 @@
 """How well each done picture was predicted before it was corrected, read from the history."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from statistics import fmean
 
 from csli.dataset import Annotation, Object
 from csli.metrics.segmentation import is_mostly_ignored, match
@@ -10,6 +11,9 @@ from csli.project.project import Project
 from csli.project.sheet import State
 
 MOST_FORECASTS = 60
+_GOOD_OUTLINES = 0.9
+_RECORD_LENGTH = 30
+_TRUSTED = 0.9
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,12 @@ class Forecast:
     right: int
     missed: int
     extra: int
+    certainty: float
+    """How sure the engine was of its objects; 0 if it proposed none."""
+
+    @property
+    def was_right(self) -> bool:
+        return not (self.missed or self.extra) and self.quality >= _GOOD_OUTLINES
 
 
 Memo = Mapping[tuple[int, int, int], Forecast]
@@ -48,12 +58,32 @@ def forecasts(project: Project, earlier: Memo | None = None) -> Memo:
     }
 
 
+@dataclass(frozen=True)
+class Record:
+    """Of the latest corrected pictures of which the engine was sure: how many needed nothing."""
+
+    right: int
+    pictures: int
+
+    @classmethod
+    def of(cls, past: Iterable[Forecast], least_certainty: float) -> "Record":
+        sure = [f for f in past if round(f.certainty, 2) >= least_certainty][-_RECORD_LENGTH:]
+        return cls(sum(forecast.was_right for forecast in sure), len(sure))
+
+    @property
+    def is_trusted(self) -> bool:
+        """By the rule of succession, so that a few lucky pictures prove nothing."""
+        return (self.right + 1) / (self.pictures + 2) >= _TRUSTED
+
+
 def _forecast(project: Project, row: int, step: int, name: str) -> Forecast:
     sheet, heirs = project.store.load(row), project.classes.heirs()
     confirmed = tuple(Object(str(item.class_id), item.mask) for item in sheet.objects)
     truth = Annotation(sheet.shape, confirmed, sheet.ignore)
     predicted = [
-        Object(str(heirs[item["class"]]), project.store.mask(item["mask"], sheet.shape))
+        Object(
+            str(heirs[item["class"]]), project.store.mask(item["mask"], sheet.shape), item["score"]
+        )
         for item in _items_before(project, row, step)
         if item["class"] in heirs and not item["gone"] and not item["rejected"]
     ]
@@ -65,13 +95,14 @@ def _forecast(project: Project, row: int, step: int, name: str) -> Forecast:
     )
     missed = len(confirmed) - right
     weight = right + (missed + extra) / 2
-    return Forecast(name, float(matched.sum() / weight) if weight else 1.0, right, missed, extra)
+    quality = float(matched.sum() / weight) if weight else 1.0
+    return Forecast(name, quality, right, missed, extra, fmean([o.score for o in predicted] or [0]))
 
 
 def _items_before(project: Project, row: int, step: int) -> list[dict[str, int]]:
     """A picture's rows of items, with this step and all later ones taken back."""
     rows = project.database.rows(
-        "SELECT id, class, mask, gone, rejected FROM items WHERE picture = ?", row
+        "SELECT id, class, mask, score, gone, rejected FROM items WHERE picture = ?", row
     )
     items = {item["id"]: dict(item) for item in rows}
     for key, before in project.database.rows(
