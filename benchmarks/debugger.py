@@ -17,7 +17,9 @@ def main(folder, pictures="10"):
     with driven_window() as (driver, _):
         window, session = driver.window, driver.window.session
         playback = window.laboratory.playback
-        driver.time(partial(session.library.open, Path(folder)), lambda: playback.is_at_end)
+        driver.time(
+            partial(session.library.open, Path(folder), as_truth=True), lambda: playback.is_at_end
+        )
         stalls = {"while the engine starts": driver.longest_stall()}
         window.commands["debugger"].trigger()
         driver.until(lambda: window.plots.plots)

@@ -18,8 +18,8 @@ DRAWS = {1: 3, 2: 3, 5: 3, 10: 5, 50: 1}
 """By the number of pictures. A class that has fewer gives all of them."""
 
 
-def only(dataset, name):
-    """The pictures that hold a class, with every other class as background."""
+def only(dataset, name, with_others):
+    """One class, with every other as background; `with_others` keeps the pictures that lack it."""
 
     def annotation(sample):
         whole = sample.annotation()
@@ -28,7 +28,7 @@ def only(dataset, name):
     samples = [
         replace(sample, annotation=partial(annotation, sample))
         for sample in dataset.samples
-        if annotation(sample).objects
+        if with_others or annotation(sample).objects
     ]
     return csli.Dataset((csli.Category(name),), tuple(samples))
 
@@ -53,7 +53,9 @@ def main(folder, picture=None, cache_folder=None):
     pipeline, rows = csli.Pipeline(disk_cache=cache), []
     print("| PQ | Starter |", " | ".join(map(str, DRAWS)), "|")
     for name in CLASSES:
-        train, val = (only(dataset.split(split), name) for split in ("train", "val"))
+        train, val = (
+            only(dataset.split(split), name, split == "val") for split in ("train", "val")
+        )
         row = [csli.evaluate(val, pipeline).overall.summary()["PQ"]]
         for count, draws in DRAWS.items():
             figures = []

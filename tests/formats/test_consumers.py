@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from importlib.util import find_spec
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -89,7 +89,9 @@ def test_torchvision(export, split):
     assert least_overlap(np.asarray(classes) == number for number in (1, 2)) == 1
 
 
-@pytest.mark.parametrize(("format", "theirs"), [("voc", "voc"), ("coco-folder", "roboflow_coco")])
+@pytest.mark.parametrize(
+    ("format", "theirs"), [("voc", "voc_segmentation"), ("coco-folder", "roboflow_coco")]
+)
 def test_datumaro(export, format, theirs):
     import datumaro
 
@@ -99,6 +101,7 @@ def test_datumaro(export, format, theirs):
     for item in dataset:
         masks = [mask for mask in item.annotations if isinstance(mask, datumaro.Mask)]
         masks = [mask for mask in masks if names[mask.label] not in ("background", "ignored")]
+        masks.sort(key=lambda mask: mask.label)
         assert [names[mask.label][1:3] for mask in masks] == ["ri", "wo"]
         assert least_overlap(mask.image for mask in masks) == 1
 
@@ -106,30 +109,15 @@ def test_datumaro(export, format, theirs):
 LABELME = """
 import sys
 import numpy as np
-from labelme import LabelFile
-from labelme.shape import Shape
-from PyQt5.QtCore import QPointF
-from PyQt5.QtGui import QColor, QImage, QPainter
-canvas = QImage(451, 300, QImage.Format_RGB32)
-painter = QPainter(canvas)
-for entry in LabelFile(sys.argv[1]).shapes:
-    shape = Shape(entry["label"], shape_type=entry["shape_type"], mask=entry["mask"])
-    shape.points = [QPointF(*point) for point in entry["points"]]
-    shape.point_labels = [1] * len(shape.points)
-    shape.line_color = shape.fill_color = shape.vertex_fill_color = QColor("red")
-    shape.paint(painter)
-    print(entry["label"], entry["shape_type"])
-painter.end()
+from labelme import LabelFile, utils
+shapes = LabelFile(sys.argv[1]).shapes
+np.save(sys.argv[2], utils.shapes_to_label((300, 451), shapes, {"#ring": 1, "two: parts": 2})[1])
 """
 
 
 def test_the_labelme_version_that_files_are_stamped_with(export):
     """In a process of its own, since it brings another Qt."""
-    if not find_spec("labelme"):
-        pytest.skip("needs labelme==5.5.0")
-    from importlib.metadata import version
-
     path = export("labelme") / "train.json"
     assert json.loads(path.read_text())["version"] == version("labelme")
-    drawn = subprocess.check_output([sys.executable, "-c", LABELME, path], text=True)
-    assert drawn.splitlines() == ["#ring mask", "two: parts polygon", "two: parts polygon"]
+    subprocess.check_call([sys.executable, "-c", LABELME, path, path.with_suffix(".npy")])
+    assert least_overlap(np.load(path.with_suffix(".npy")) == number for number in (1, 2)) > 0.99

@@ -319,3 +319,8 @@ def test_training_follows_a_renamed_picture_and_an_import_forgets_its_old_name(c
     assert status == 0 and "from 1 picture" in said
     csli.convert(tmp_path, tmp_path / "out.json", "coco")
     assert json.loads((tmp_path / "out.json").read_text())["images"][0]["file_name"] == "b.jpg"
+
+
+def test_a_damaged_yaml_is_blamed_when_its_folder_is_opened(tmp_path):
+    with pytest.raises(CsliError, match=r"data\.yaml: is not valid YAML"):
+        csli.read_dataset(yolo(tmp_path, YOLO_BOX, more="names: [leaf"))

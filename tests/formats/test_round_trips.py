@@ -82,6 +82,21 @@ def test_even_the_smallest_mask_has_an_exact_outline(pixels):
         assert decode_mask(outline, pixels.shape).equals(item.mask)
 
 
+@settings(max_examples=200)
+@given(arrays(bool, (9, 10), elements=st.booleans(), fill=st.nothing()).filter(np.any))
+def test_labelme_polygons_draw_any_mask_exactly(tmp_path_factory, pixels):
+    folder, annotation = (
+        tmp_path_factory.mktemp("exact"),
+        Annotation(pixels.shape, (Object("no", Mask.from_array(pixels)),)),
+    )
+    csli.write_dataset(dataset_of(folder, {"a.png": annotation}), folder / "out", "labelme")
+    [item] = csli.read_dataset(folder / "out").samples[0].annotation().objects
+    assert (
+        np.array_equal(item.mask.to_array(), pixels)
+        and '"mask"' not in (folder / "out/a.json").read_text()
+    )
+
+
 @pytest.mark.filterwarnings("ignore")  # Theirs: deprecations within pycocotools and supervision.
 def test_pycocotools_and_supervision_read_what_we_write(tmp_path):
     import supervision as sv

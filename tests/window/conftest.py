@@ -24,7 +24,7 @@ def launch(qtbot, tmp_path, engine_ready):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
     windows = []
 
-    def start(path=None, source=None, terms=(), real_input=False, learns=False):
+    def start(path=None, source=None, terms=(), real_input=False, learns=False, as_truth=False):
         window = Window(source or SourceChoice(), terms)
         window.session.cache.folder = tmp_path / "cache"
         window.session.engines.learns, window.ahead.refines = learns, False
@@ -34,7 +34,7 @@ def launch(qtbot, tmp_path, engine_ready):
             window.show()
             window.activateWindow()
         if path:
-            window.session.library.open(path)
+            window.session.library.open(path, as_truth=as_truth)
         is_real = real_input and UserAtXServer.is_possible()
         return (UserAtXServer if is_real else User)(qtbot, window)
 

@@ -32,7 +32,7 @@ def user(launch, tmp_path):
     )
     masks = [("cat", CAT, 0.9), ("dog", box(10, 50, 10, 48), 0.8), ("bird", BIRD, 0.7)]
     choice = SourceChoice(proposals=write_scored(tmp_path / "masks.json", {"a.png": masks}))
-    user = launch(folder, choice, [Counter()]).settle()
+    user = launch(folder, choice, [Counter()], as_truth=True).settle()
     user.press("F9")
     return user
 

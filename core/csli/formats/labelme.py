@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import io
 import json
 import math
 import os
@@ -18,7 +17,7 @@ from csli.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.errors import DatasetError, skipping_failure
 from csli.files import PICTURE_SUFFIXES, atomic_write, cache_folder, read_json
 from csli.formats.orientation import fits_only_swapped, read_upright
-from csli.formats.polygons import FAITHFUL, simplified
+from csli.formats.polygons import FAITHFUL, joined, simplified
 from csli.formats.reading import (
     PictureFinder,
     ReadOptions,
@@ -30,8 +29,8 @@ from csli.formats.reading import (
     tidy,
 )
 from csli.formats.writing import Export
-from csli.masks import Mask, Shape, overlaps, union
-from csli.pictures import natural_order, open_image, picture_shape
+from csli.masks import Mask, Shape, connected_parts, overlaps, union
+from csli.pictures import open_image, picture_shape
 
 IGNORE = "__ignore__"
 _VERSION = "5.5.0"
@@ -186,12 +185,10 @@ def export_labelme(export: Export, folder: Path) -> None:
         annotation, own = entry.annotation, entry.annotation.extra.get("labelme", {})
         ignored = [Object(IGNORE, annotation.ignore)] if annotation.ignore else []
         shapes = _shapes([*export.drawn(annotation), *(o for o in ignored if o.mask.area)])
-        has_masks = any(shape.get("shape_type") == "mask" for shape in shapes)
         document = {
             "version": _VERSION,
             "flags": {},
             **own,
-            **({"version": _VERSION} if has_masks and _is_older(own.get("version")) else {}),
             "shapes": shapes + own.get("shapes", []),
             "imagePath": entry.picture,
             "imageData": None,
@@ -201,10 +198,6 @@ def export_labelme(export: Export, folder: Path) -> None:
         (folder / f"{entry.stem}.json").write_text(
             json.dumps(document, ensure_ascii=False), "utf-8", errors="backslashreplace"
         )
-
-
-def _is_older(version: Any) -> bool:
-    return natural_order(str(version)) < natural_order(_VERSION)
 
 
 def _shapes(objects: Sequence[Object]) -> list[dict[str, Any]]:
@@ -223,23 +216,23 @@ def _shapes(objects: Sequence[Object]) -> list[dict[str, Any]]:
 
 
 def _geometry(mask: Mask) -> list[dict[str, Any]]:
-    """Polygons through the outermost pixels' centres; where those fail, as with holes, a mask."""
+    """A polygon for each part, through its outermost pixels' centres and with bridges to holes.
+
+    There is never a mask shape, on which the converters of labelme 5.5 and earlier crash.
+    """
     from skimage.measure import find_contours
 
-    corner = np.array([mask.left, mask.top])
-    rings = [
-        ring[:-1, ::-1].round() + corner - 1
-        for ring in find_contours(np.pad(mask.crop, 1), 0.99, "high")
-    ]
-    for option in (map(simplified, rings), rings) if len(rings) <= 20 else ():
-        parts = [{"shape_type": "polygon", "points": ring.tolist()} for ring in option]
-        drawn = union((_draw(part, mask.shape, Path()) for part in parts), mask.shape)
-        if overlaps([drawn], [mask])[0, 0] >= FAITHFUL:
-            return parts
-    png = io.BytesIO()
-    # One bit a pixel: labelme 5.5 indexes with what it decodes, and crashes on 8-bit values.
-    Image.fromarray(mask.crop).save(png, "PNG")
-    corners = [[mask.left, mask.top], [mask.right - 1, mask.bottom - 1]]
-    return [
-        {"shape_type": "mask", "points": corners, "mask": base64.b64encode(png.getvalue()).decode()}
-    ]
+    shapes = []
+    for part in connected_parts(mask):
+        corner = np.array([part.left, part.top])
+        rings = [
+            ring[:-1, ::-1].round() + corner - 1
+            for ring in find_contours(np.pad(part.crop, 1), 0.99, "high")
+        ]
+        for option in (list(map(simplified, rings)), rings):
+            points = np.reshape(joined(option)[0], (-1, 2)).tolist()
+            shape = {"shape_type": "polygon", "points": points}
+            if overlaps([_draw(shape, mask.shape, Path())], [part])[0, 0] >= FAITHFUL:
+                break
+        shapes.append(shape)
+    return shapes

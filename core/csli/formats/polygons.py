@@ -37,13 +37,13 @@ def single_polygon(item: Object) -> tuple[Polygon, float]:
         return original[0], 0.0
     if not item.mask.area:
         return [], 0.0
-    polygon, bridges = _joined([np.reshape(points, (-1, 2)) for points in original or [[]]])
+    polygon, bridges = joined([np.reshape(points, (-1, 2)) for points in original or [[]]])
     # Joined parts cancel where they overlap.
     if not original or not _is_faithful([polygon], item.mask):
         rings = _rings(item.mask)
-        polygon, bridges = _joined(_smoothed(rings))
+        polygon, bridges = joined(_smoothed(rings))
         if not _is_faithful([polygon], item.mask):
-            polygon, bridges = _joined(rings)
+            polygon, bridges = joined(rings)
     return polygon, sum(_length_outside(start, end, item.mask) for start, end in bridges)
 
 
@@ -103,7 +103,7 @@ def _area(ring: np.ndarray) -> float:
     return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
 
 
-def _joined(rings: list[np.ndarray]) -> tuple[Polygon, list[tuple[np.ndarray, np.ndarray]]]:
+def joined(rings: list[np.ndarray]) -> tuple[Polygon, list[tuple[np.ndarray, np.ndarray]]]:
     """One outline, and its bridges: the shortest that join all the rings, by Prim's algorithm."""
     if len(rings) == 1:
         return rings[0].ravel().tolist(), []

@@ -102,6 +102,8 @@ def _in_folder(folder: Path, wanted: str | None) -> list[Found]:
     )
     if not (found or has_masks):
         refuse_unread(folder, names)
+        # Its reader says what is wrong with it.
+        found += _in_file(folder / "data.yaml") * ("data.yaml" in names)
     return found + [Found("masks", folder, partial(read_mask_folder, folder, pictures))] * has_masks
 
 
