@@ -1,6 +1,8 @@
 """One class from a few pictures, beside the starter model, and the plot of it.
 
-python benchmarks/few_pictures.py VOC_FOLDER [PLOT.svg] [CACHE_FOLDER]
+python benchmarks/few_pictures.py VOC_FOLDER [PLOT.svg] [CACHE_FOLDER] [--whole]
+
+--whole also scores the pictures that lack the class.
 """
 
 import sys
@@ -48,13 +50,13 @@ def plot(path, curves, starter):
     figure.savefig(path, metadata={"Date": None})
 
 
-def main(folder, picture=None, cache_folder=None):
+def main(folder, picture=None, cache_folder=None, whole=False):
     dataset, cache = csli.read_dataset(folder), DiskCache(cache_folder and Path(cache_folder))
     pipeline, rows = csli.Pipeline(disk_cache=cache), []
     print("| PQ | Starter |", " | ".join(map(str, DRAWS)), "|")
     for name in CLASSES:
         train, val = (
-            only(dataset.split(split), name, split == "val") for split in ("train", "val")
+            only(dataset.split(split), name, whole and split == "val") for split in ("train", "val")
         )
         row = [csli.evaluate(val, pipeline).overall.summary()["PQ"]]
         for count, draws in DRAWS.items():
@@ -74,4 +76,4 @@ def main(folder, picture=None, cache_folder=None):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*(word for word in sys.argv[1:] if word != "--whole"), whole="--whole" in sys.argv)
