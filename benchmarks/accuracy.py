@@ -9,8 +9,8 @@ import argparse
 from dataclasses import replace
 
 import csli
-from csli.evaluation import counts_of
-from csli.metrics.segmentation import Tally, has_touching_objects
+from csli.metrics.panoptic import Tally, has_touching_objects
+from csli.workflows.evaluation import counts_of
 
 # Each is the settings, and what is taken from the truth.
 VARIANTS = {

@@ -18,8 +18,8 @@ import numpy as np
 from scipy import ndimage
 
 import csli
-from csli.grids import positive_part
-from csli.masks import Mask, overlaps
+from csli.data.masks import Mask, overlaps
+from csli.data.resample import positive_part
 from csli_gui.canvas.canvas import Pointer
 from driver import driven_window
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
 from table import print_row
 
 

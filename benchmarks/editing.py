@@ -17,7 +17,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import csli
-from csli.editing.shapes import capsule
+from csli.data.rasterize import capsule
 from csli.project import edits
 from driver import driven_window, peer_frame, report
 

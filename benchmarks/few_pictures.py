@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import csli
-from csli.cache import DiskCache
+from csli.io.cache import DiskCache
 
 CLASSES = ("person", "cow", "car", "bird")
 DRAWS = {1: 3, 2: 3, 5: 3, 10: 5, 50: 1}

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import csli
-from csli.dataset import Annotation, Object
-from csli.formats.coco_writer import write_results
-from csli.masks import Mask, overlaps
+from csli.data.dataset import Annotation, Object
+from csli.data.masks import Mask, overlaps
+from csli.io.formats.coco_writer import write_results
 
 
 def wrong_cuts(truth: Annotation, random: np.random.Generator, each: int = 16):

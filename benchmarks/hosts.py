@@ -15,7 +15,7 @@ DIAMETER = 100
 
 class Csli:
     def __init__(self):
-        from csli.sources import SourceChoice
+        from csli.engine.config import SourceChoice
         from csli_gui.window import Window
 
         self.window = Window(SourceChoice())

@@ -12,10 +12,10 @@ import numpy as np
 from PIL import Image
 
 import csli
+from csli.data.masks import masks_from_labels
+from csli.data.upsample import at_full_size
 from csli.inference.partition import identifiable_partition
-from csli.masks import masks_from_labels
-from csli.metrics.segmentation import Tally, scored_overlaps
-from csli.outlines import at_full_size
+from csli.metrics.panoptic import Tally, scored_overlaps
 
 PAPER, OURS = csli.Settings.preset("paper"), csli.Settings()
 FRONT_ENDS = {"o2p": "CPMC and O2P", "dinov2": "DINOv2 and SAM"}

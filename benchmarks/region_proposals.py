@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import csli
-from csli.cache import DiskCache
+from csli.io.cache import DiskCache
 
 
 def main(folder, model):

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 from skimage.segmentation import felzenszwalb
 
+from csli.data.pictures import read_picture
 from csli.metrics.regions import ScaleTally, score_regions, score_tables, shared_pixels
-from csli.pictures import read_picture
-from csli.regions.bsds import bsds_split, read_segmentations
-from csli.regions.finder import RegionFinder
-from csli.regions.sampler import sample
-from csli.regions.settings import DEFAULT_LEVEL, VARIANTS, RegionSettings
+from csli.sources.regions.bsds import bsds_split, read_segmentations
+from csli.sources.regions.sampler import sample
+from csli.sources.regions.segmenter import RegionFinder
+from csli.sources.regions.settings import DEFAULT_LEVEL, VARIANTS, RegionSettings
 
 # Each method's scales. The first is its default, which was chosen on the training pictures.
 LEVELS = [DEFAULT_LEVEL, *np.arange(0.05, 1, 0.05)]

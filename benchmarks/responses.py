@@ -16,9 +16,9 @@ from PIL import Image
 from skimage import data
 
 import csli
-from csli.editing.shapes import capsule
-from csli.formats.coco_writer import write_results
-from csli.sources import SourceChoice
+from csli.data.rasterize import capsule
+from csli.engine.config import SourceChoice
+from csli.io.formats.coco_writer import write_results
 from csli_gui.canvas.canvas import Pointer
 from driver import driven_window
 
@@ -45,7 +45,7 @@ def make_case(folder, shape, count):
     return np.array(centres[0]), radius
 
 
-class Survey:
+class DescribedProposals:
     def __init__(self, driver):
         self.driver, self.window, self.session = driver, driver.window, driver.window.session
         self.times, self.case = defaultdict(dict), None
@@ -130,7 +130,7 @@ def main():
     options = parser.parse_args()
     cases = [(size, count) for size in SHAPES for count in COUNTS]
     with driven_window() as (driver, scratch):
-        survey = Survey(driver)
+        survey = DescribedProposals(driver)
         # The first round only lets everything be imported and compiled.
         for number, case in enumerate([cases[1], *cases]):
             survey.case, folder = case, scratch / f"case{number}"

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from csli.features.tokens import unit_tokens
+from csli.data.pictures import read_picture
 from csli.learning.class_head import predict_class_map
 from csli.learning.model import Model
+from csli.learning.tokens import unit_tokens
 from csli.networks.dino import Dino
 from csli.networks.sam import Sam
-from csli.pictures import read_picture
 
 
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from pathlib import Path
 from PIL import Image
 
 import csli
-from csli.pictures import picture_shape
+from csli.data.pictures import picture_shape
 from table import print_row, shown
 
 

@@ -16,8 +16,8 @@ import csli
 from csli.networks.dino import Dino
 from csli.project import edits
 from csli.project.sheet import State
-from csli.teaching.classroom import Classroom
-from csli.teaching.material import syllabus
+from csli.workflows.online_training import OnlineTrainer
+from csli.workflows.training_set import training_set
 from driver import driven_window
 
 ROUNDS = 3
@@ -42,15 +42,15 @@ def make_project(folder, dataset, size, quick):
 
 def stand_in_lessons(project, distinct):
     """Copies of a picture get copies of its lesson."""
-    classroom, pipeline, studied = Classroom(project), csli.Pipeline(), {}
-    for material in syllabus(project).materials:
+    trainer, pipeline, studied = OnlineTrainer(project), csli.Pipeline(), {}
+    for material in training_set(project).pictures:
         number = int(material.name.partition(".")[0])
         original = number if number < ROUNDS else ROUNDS + (number - ROUNDS) % distinct
         if original in studied:
-            shutil.copyfile(studied[original], classroom.lesson_path(material))
+            shutil.copyfile(studied[original], trainer.lesson_path(material))
         else:
-            classroom.study(pipeline, material)
-            studied[original] = classroom.lesson_path(material)
+            trainer.study(pipeline, material)
+            studied[original] = trainer.lesson_path(material)
 
 
 def measure(driver, folder):

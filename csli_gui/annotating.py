@@ -80,12 +80,12 @@ class Annotating:
         self._editor.to_selection("Lock" if lock else "Unlock", edits.set_locked, lock)
 
     def fill_holes(self) -> None:
-        from csli.editing.repairs import fill_holes
+        from csli.data.morphology import fill_holes
 
         self._editor.to_selection("Fill holes", edits.reshape, fill_holes, self._editor.protect)
 
     def remove_specks(self) -> None:
-        from csli.editing.repairs import remove_specks
+        from csli.data.morphology import remove_specks
 
         self._editor.to_selection("Remove specks", edits.reshape, remove_specks)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from csli.cli import options
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
 from csli_gui.launch import show
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -21,6 +21,7 @@ def _command(
     model: options.ModelOption = None,
     mix: options.MixOption = None,
     scorer: options.ScorerOption = None,
+    sources: options.SourceOption = None,
     weights: options.WeightsOption = None,
     proposals: options.ProposalsOption = None,
     scores: options.ScoresOption = None,
@@ -29,6 +30,14 @@ def _command(
 ) -> None:
     """Find named objects in pictures, and see why."""
     source = SourceChoice(
-        model, weights, proposals, scores, noise, names, mix=tuple(mix or ()), scorer=scorer
+        model,
+        weights,
+        proposals,
+        scores,
+        noise,
+        names,
+        mix=tuple(mix or ()),
+        scorer=scorer,
+        sources=tuple(sources or ()),
     )
     show(path, demo, source)

@@ -10,8 +10,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from csli.errors import Cancelled, CsliError
-from csli.priority import work_ahead
+from csli.utils.errors import Cancelled, CsliError
+from csli.utils.priority import work_ahead
 
 # The window waits this long for the interpreter whenever a worker is running Python.
 _SWITCH_INTERVAL = 0.0005

@@ -7,20 +7,19 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-from csli.dataset import PREDICTIONS, Category, Sample
-from csli.errors import CsliError, NeedsLocation, ProjectError, ProjectInUse
-from csli.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
-from csli.formats.reading import ReadOptions, home_of
-from csli.formats.recognise import Found, recognise
-from csli.importing import adopt_classes
-from csli.pictures import natural_order, picture_names
-from csli.project import places
-from csli.project.contents import LABELS_PENDING
-from csli.project.history import Recorder
+from csli.data.dataset import PREDICTIONS, Category, Sample
+from csli.data.panoptic import with_parts_as_objects
+from csli.data.pictures import natural_order, picture_names
+from csli.io.formats.detect import Found, recognise
+from csli.io.formats.reading import ReadOptions, home_of
+from csli.project import paths
+from csli.project.as_dataset import LABELS_PENDING
 from csli.project.project import Project
 from csli.project.sheet import State
-from csli.stuff import with_parts_as_objects
-from csli.wording import counted, listed
+from csli.utils.errors import CsliError, NeedsLocation, ProjectError, ProjectInUse
+from csli.utils.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
+from csli.utils.text import counted, listed
+from csli.workflows.merge import adopt_classes
 
 _DEMO_FILES = ("astronaut.png", "camera.png", "chelsea.png", "coins.png", "motorcycle_left.png")
 
@@ -42,7 +41,7 @@ class Collection:
     def states(self) -> dict[str, State]:
         """A picture whose labels are still to be read is done already."""
         states = self.project.states()
-        if self.project.database.meta(LABELS_PENDING):
+        if self.project.note(LABELS_PENDING):
             waiting = (name for name in self.truth if states.get(name, State.NEW).is_untouched)
             states |= dict.fromkeys(waiting, State.DONE)
         return states
@@ -94,9 +93,9 @@ def _data_set(path: Path, project: Project) -> Found | None:
         if found := recognise(path):
             return found
         raise CsliError(f"{path}: is neither a picture nor annotations that can be recognised")
-    first_opened = project.database.meta("data set")
+    first_opened = project.note("data set")
     try:
-        if project.database.path is None or first_opened:
+        if not project.has_file or first_opened:
             return recognise(project.folder / (first_opened or "."))
     except CsliError as error:
         project.warnings.append(f"Only the pictures were opened. {error}")
@@ -111,12 +110,12 @@ def _of_data_set(
     truth = {_name_in(folder, sample.path): sample for sample in dataset.samples}
     if failures := dataset.failures:
         project.warnings.append(f"Left out {counted(len(failures), 'file')}: {listed(failures, 3)}")
-    if project.database.path is None:
-        with project.database.transaction():
-            project.database.set_meta("data set", found.path.relative_to(folder).as_posix())
+    if not project.has_file:
+        with project.outside_history() as recorder:
+            project.set_note("data set", found.path.relative_to(folder).as_posix())
             if not (as_truth or dataset.extra.get(PREDICTIONS)):
-                project.database.set_meta(LABELS_PENDING, "yes")
-                adopt_classes(project, dataset, Recorder(project.database, None))
+                project.set_note(LABELS_PENDING, "yes")
+                adopt_classes(project, dataset, recorder)
     # With a file for each picture, those that have none are simply not annotated yet.
     others = (
         picture_names(folder) if found.format in ("labelme", "sa1b") and found.path.is_dir() else []
@@ -135,7 +134,7 @@ def _name_in(folder: Path, picture: Path) -> str:
 def _of_folder(project: Project, problem: ProjectError | None) -> Collection:
     if not (names := project.scan()):
         raise CsliError(f"{project.folder}: holds no pictures ({', '.join(PICTURE_SUFFIXES)})")
-    if project.database.path is None and not places.backups(project.folder):
+    if not project.has_file and not paths.backups(project.folder):
         try:
             project.keep_at(project.path)
         except NeedsLocation as error:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from csli.exchange import WRITERS
 from csli.project import edits
+from csli.workflows.convert import WRITERS
 from csli_gui.actions import Command
 from csli_gui.annotating import Annotating
 from csli_gui.focus import Stage

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from csli.errors import CsliError
-from csli.files import PICTURE_SUFFIXES, PROJECT_FILE
+from csli.engine.config import SourceChoice
 from csli.inference.settings import Settings
-from csli.outputs import OutputKind
-from csli.project import places
-from csli.sources import SourceChoice
+from csli.project import paths
+from csli.utils.errors import CsliError
+from csli.utils.files import PICTURE_SUFFIXES, PROJECT_FILE
+from csli.utils.outputs import OutputKind
 from csli_gui import exports
 from csli_gui.laboratory import Laboratory
 from csli_gui.questions import PathChooser, choose
@@ -71,7 +71,7 @@ class Dialogs:
 
     def restore_backup(self) -> None:
         library = self._session.library
-        found = places.backups(library.folder) if library.folder else []
+        found = paths.backups(library.folder) if library.folder else []
         if not found:
             library.problem.emit(CsliError("There is no backup of this folder's project yet."))
             return

@@ -7,14 +7,14 @@ from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.errors import CsliError
-from csli.masks import Mask
+from csli.data.masks import Mask
 from csli.project import edits
 from csli.project.classes import Classes
 from csli.project.history import HistoryStep
 from csli.project.identity import Content
 from csli.project.project import Change, Project
 from csli.project.sheet import Item, ProjectClass, Sheet
+from csli.utils.errors import CsliError
 from csli_gui.library import Library
 
 
@@ -139,9 +139,7 @@ class Editor(QObject):
     def put(self, name: str, title: str, sheet: Sheet, lasting: bool = True) -> None:
         """Replace any picture's sheet."""
         if self.project:
-            self.unsaved.append(
-                _Unsaved(self.project.database.meta("id"), name, title, sheet, lasting)
-            )
+            self.unsaved.append(_Unsaved(self.project.id, name, title, sheet, lasting))
             self.retry()
 
     def put_all(self, title: str, sheets: Mapping[str, Sheet]) -> bool:
@@ -157,7 +155,7 @@ class Editor(QObject):
     def _own_unsaved(self) -> list[_Unsaved]:
         if not self.unsaved or self.project is None:
             return []
-        project_id = self.project.database.meta("id")
+        project_id = self.project.id
         return [edit for edit in self.unsaved if edit.project_id == project_id]
 
     def retry(self) -> None:

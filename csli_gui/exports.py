@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from csli.archive import archive_output
-from csli.debugging.run import Run
-from csli.files import atomic_write
-from csli.outputs import OutputKind
-from csli.pictures import fingerprint
+from csli.data.pictures import fingerprint
+from csli.trace.run import Run
+from csli.utils.files import atomic_write
+from csli.utils.outputs import OutputKind
+from csli.utils.serialization import record_output
 from csli_gui.bridge import Bridge, Task
 from csli_gui.playback import Playback
 
@@ -35,7 +35,7 @@ def _comment(image: Image.Image) -> str:
 
 
 _VIEW = OutputKind("the view", _is_unchanged_view, is_picture=True)
-OUTPUTS = {"png": _VIEW, "gif": _VIEW, "npz": archive_output("the run", "run")}
+OUTPUTS = {"png": _VIEW, "gif": _VIEW, "npz": record_output("the run", "run")}
 
 
 def _to_pillow(image: QImage) -> Image.Image:

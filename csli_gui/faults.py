@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csli.files import data_folder
+from csli.utils.files import data_folder
 from csli_gui.editor import Editor
 from csli_gui.panels.text import plain_label
 from csli_gui.questions import open_once

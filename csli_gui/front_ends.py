@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QInputDialog, QWidget
 
-from csli.errors import CsliError, WeightsError
-from csli.sources import PAPER, PAPER_OFFER, SourceChoice
+from csli.engine.config import PAPER, PAPER_OFFER, SourceChoice
+from csli.utils.errors import CsliError, WeightsError
 from csli_gui.dialogs import Dialogs
 from csli_gui.panels.notice import Notice
 from csli_gui.questions import open_once
@@ -25,7 +25,9 @@ class FrontEnds(QObject):
 
     def _offer_paper(self, error: CsliError) -> None:
         session = self._session
-        if isinstance(error, WeightsError) and not (session.source and session.choice.is_paper):
+        if isinstance(error, WeightsError) and not (
+            session.source and session.choice.own_proposer == "cpmc"
+        ):
             self._notice.say(
                 f"{error}\nMeanwhile, {PAPER_OFFER}.",
                 {
@@ -45,7 +47,7 @@ class FrontEnds(QObject):
     @property
     def own_source(self) -> str:
         """The model's own proposals, which are always used."""
-        return "cpmc" if self._session.choice.is_paper else "sam"
+        return "cpmc" if self._session.choice.own_proposer == "cpmc" else "sam"
 
     @property
     def has_plug_ins(self) -> bool:

@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.dataset import Annotation, Sample
-from csli.errors import skipping_failure
-from csli.importing import import_picture
-from csli.project.contents import LABELS_PENDING
-from csli.project.history import Recorder
+from csli.data.dataset import Annotation, Sample
+from csli.project.as_dataset import LABELS_PENDING
 from csli.project.identity import Content
 from csli.project.project import Project
 from csli.project.sheet import State
+from csli.utils.errors import skipping_failure
+from csli.workflows.merge import import_picture
 from csli_gui.bridge import Bridge, Task
 from csli_gui.library import Library
 
@@ -36,7 +35,7 @@ class Labels(QObject):
     @property
     def is_pending(self) -> bool:
         collection = self._library.collection
-        return bool(collection and collection.project.database.meta(LABELS_PENDING))
+        return bool(collection and collection.project.note(LABELS_PENDING))
 
     @property
     def is_awaited(self) -> bool:
@@ -65,7 +64,7 @@ class Labels(QObject):
         if collection is None or self._bridge.is_busy(LANE) or not self.is_pending:
             return
         project = collection.project
-        if project.database.path is None or project.is_read_only:
+        if not project.has_file or project.is_read_only:
             return
         stored = project.states()
         rest = [n for n in collection.truth if stored.get(n, State.NEW).is_untouched]
@@ -92,19 +91,17 @@ class Labels(QObject):
 
     def _store(self, batch: list[Read], failures: list[str]) -> None:
         collection = self._library.collection
-        if collection is None or (project := collection.project).database.read_only:
+        if collection is None or not (project := collection.project).takes_changes:
             return
         classes = project.classes.of_model(collection.categories)
-        with project.database.transaction():
+        with project.outside_history() as recorder:
             for name, sample, annotation, content in batch:
                 with skipping_failure(failures):
                     if project.sheet(name, content).state.is_untouched:
-                        outside_history = Recorder(project.database, None)
-                        import_picture(project, outside_history, name, sample, annotation, classes)
+                        import_picture(project, recorder, name, sample, annotation, classes)
 
     def _end(self, project: Project, failures: list[str]) -> None:
-        with project.database.transaction():
-            project.database.set_meta(LABELS_PENDING, "")
+        project.set_note(LABELS_PENDING, "")
         self._bridge.cancel(LANE)
         self._library.refresh_states()
         self.finished.emit(failures)

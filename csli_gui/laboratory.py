@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.editing.steering import as_items, constraints_of
 from csli.inference.constraints import Constraints
 from csli.inference.settings import Settings
 from csli.project import edits
+from csli.project.constraints import as_items, constraints_of
 from csli.project.sheet import Sheet, State
 from csli_gui.bridge import Task
 from csli_gui.playback import Playback, Reel
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.debugging.frames import Frame
     from csli.inference.terms import Term
+    from csli.trace.frames import Frame
 
 
 class Laboratory(QObject):
@@ -88,7 +88,7 @@ class Laboratory(QObject):
         )
         if analysis is None or sheet is None:
             return
-        from csli.debugging.frames import frames
+        from csli.trace.frames import frames
 
         # A finished picture leaves nothing to infer, but its truth invites a comparison.
         sheet = Sheet(sheet.shape) if truth and sheet.state is State.DONE else sheet
@@ -99,6 +99,8 @@ class Laboratory(QObject):
 
         def compute(task: Task) -> Iterator[Frame]:
             chosen = analysis.with_true_overlaps(fed) if fed else analysis
-            return frames(chosen.steps(constraints, settings, terms, task.progress), truth)
+            return frames(
+                chosen.steps(constraints, settings, terms, task.progress, replay=False), truth
+            )
 
         self.playback.start(compute, lambda frame: analysis.objects(frame.step), paused)

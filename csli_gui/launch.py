@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from csli.errors import CsliError
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
+from csli.utils.errors import CsliError
 from csli_gui.qt_check import require_qt
 
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ def show(
     require_qt()
     if sys.platform == "win32":
         # Its DLLs can fail to load after Qt's.
-        import csli.networks.runtime  # noqa: F401
+        from csli.networks.runtime import provider
+
+        provider()
     from PySide6.QtWidgets import QApplication
 
     from csli_gui.window import Window

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.errors import CsliError, ProjectDamaged, ProjectError
-from csli.project import places
+from csli.project import paths
 from csli.project.sheet import State
+from csli.utils.errors import CsliError, ProjectDamaged, ProjectError
 from csli_gui.bridge import Bridge, Task
 from csli_gui.collection import Collection, demo_folder, open_collection, project_folder
 
@@ -89,18 +89,18 @@ class Library(QObject):
 
     def restore(self, backup: Path) -> None:
         if self.path and (folder := self.folder):
-            self.open(self.path, first=lambda task: places.restore(folder, backup))
+            self.open(self.path, first=lambda task: paths.restore(folder, backup))
 
     def keep_at(self, location: Path) -> None:
         """Keep the project outside its read-only folder, with all that it holds so far."""
         if self.collection is None or self.path is None:
             return
         project = self.collection.project
-        if not location.exists() and project.database.path is None:
+        if not location.exists() and not project.has_file:
             project.keep_at(location)
             return
         if not location.exists():
-            project.database.copy_to(location)
+            project.copy_to(location)
         self.open(self.path, location)
 
     def refresh_states(self, name: str | None = None, state: State = State.NEW) -> None:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from csli.dataset import Annotation
-from csli.errors import PictureError
-from csli.pictures import read_picture, read_preview
+from csli.data.dataset import Annotation
+from csli.data.pictures import read_picture, read_preview
 from csli.project.identity import Content
+from csli.utils.errors import PictureError
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.collection import Collection
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.errors import CsliError
 from csli.project.sheet import State
+from csli.utils.errors import CsliError
 from csli_gui.bridge import Task
 from csli_gui.engines import Engine
 from csli_gui.loading import Loaded, load
@@ -19,7 +19,7 @@ from csli_gui.proposer import Proposer
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.analysis import Analysis
+    from csli.engine.analysis import Analysis
 
 AHEAD = 2
 AHEAD_AT_BEST = 5

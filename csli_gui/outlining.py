@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.editing import clicks
-from csli.editing.clicks import Choices, Outliner, Prompt
-from csli.editing.close_up import CloseUp, whole, window_for
-from csli.masks import Mask, Window
+from csli.data.crop import Crop, whole, window_for
+from csli.data.masks import Mask, Window
+from csli.sources.interactive import sam as clicks
+from csli.sources.interactive.sam import Choices, Outliner, Prompt
 from csli_gui.bridge import Task
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.loading import Loaded
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.analysis import Source
-    from csli.editing.graph_cuts import Cutter
+    from csli.engine.pipeline import Pipeline
     from csli.networks.sam import Sam
-    from csli.paper.cpmc import Cpmc
+    from csli.sources.cpmc.proposer import Cpmc
+    from csli.sources.interactive.graph_cuts import Cutter
 
 Answer = Callable[[Mask | None, bool], None]
 """Takes a full-size mask, and whether it is the last word."""
@@ -48,7 +48,7 @@ class Outlining(QObject):
     def _follow_source(self) -> None:
         """With a model that needs no network, the click tool fetches none either."""
         choice = self._session.choice
-        if self._cuts != (cuts := choice.is_paper and not choice.uses_networks):
+        if self._cuts != (cuts := choice.own_proposer == "cpmc" and not choice.needs_networks):
             self._session.bridge.cancel("sam")
             self._means, self._cuts = None, cuts
             self._forget()
@@ -78,7 +78,7 @@ class Outlining(QObject):
                 bridge.submit("sam", self._open_cpmc if self._cuts else self._open_sam)
             return
         window = self._wanted or whole(picture.backdrop.shape)
-        ready = [outliner.close_up.window for outliner in (self.whole, self.zoomed) if outliner]
+        ready = [outliner.crop.window for outliner in (self.whole, self.zoomed) if outliner]
         if window not in ready and (window != self._preparing or not bridge.is_busy("embed")):
             self._preparing = window
             bridge.submit(
@@ -94,7 +94,7 @@ class Outlining(QObject):
         )
 
     def _open_cpmc(self, task: Task) -> None:
-        from csli.paper.model import PaperModel
+        from csli.sources.cpmc.model import PaperModel
 
         task.post(self._opened, PaperModel.load().cpmc)
 
@@ -112,35 +112,35 @@ class Outlining(QObject):
     ) -> Outliner | Cutter:
         # Neither kind's imports are paid for by those who use the other.
         if not hasattr(means, "embed"):
-            from csli.editing.graph_cuts import Cutter
-            from csli.paper.cpmc import SIDE
+            from csli.sources.cpmc.proposer import SIDE
+            from csli.sources.interactive.graph_cuts import Cutter
 
-            return Cutter(means, CloseUp(picture.backdrop.pixels, window, SIDE))
-        from csli.view import embed
+            return Cutter(means, Crop(picture.backdrop.pixels, window, SIDE))
+        from csli.sources.feature_cache import embed
 
-        sam, close_up = cast("Sam", means), CloseUp(picture.backdrop.pixels, window, clicks.SIDE)
+        sam, crop = cast("Sam", means), Crop(picture.backdrop.pixels, window, clicks.SIDE)
         task.check()
         cache = self._session.cache if window == whole(picture.backdrop.shape) else None
-        return Outliner(sam, close_up, embed(sam, close_up.small, cache))
+        return Outliner(sam, crop, embed(sam, crop.small, cache))
 
-    def _rough_outliner(self, source: Source | None, backdrop: Backdrop) -> Outliner | None:
+    def _rough_outliner(self, source: Pipeline | None, backdrop: Backdrop) -> Outliner | None:
         """On a worker: the engine's own, smaller SAM, whose embedding is in the cache already."""
-        if source is None or not self._session.choice.learns:
+        if source is None or not self._session.choice.trainable:
             return None
-        from csli.pipeline import Pipeline
-        from csli.view import WORKING_SIDE, embed
+        from csli.engine.pipeline import Pipeline
+        from csli.sources.feature_cache import WORKING_SIDE, embed
 
         if not isinstance(source, Pipeline):
             return None
         rough = self._rough
         if rough is None or rough[0] is not backdrop:
-            close_up = CloseUp(backdrop.pixels, whole(backdrop.shape), WORKING_SIDE)
-            embedding = embed(source.sam, close_up.small, self._session.cache)
-            rough = self._rough = backdrop, Outliner(source.sam, close_up, embedding)
+            crop = Crop(backdrop.pixels, whole(backdrop.shape), WORKING_SIDE)
+            embedding = embed(source.networks.load()[1], crop.small, self._session.cache)
+            rough = self._rough = backdrop, Outliner(source.networks.load()[1], crop, embedding)
         return rough[1]
 
     def _ready(self, outliner: Outliner | Cutter) -> None:
-        if outliner.close_up.window == whole(outliner.close_up.picture_shape):
+        if outliner.crop.window == whole(outliner.crop.picture_shape):
             self.whole = outliner
         else:
             self.zoomed = outliner
@@ -149,9 +149,7 @@ class Outlining(QObject):
     @property
     def is_ready(self) -> bool:
         """Whether the best outliner is prepared for what is in view."""
-        return any(
-            o and self._wanted in (None, o.close_up.window) for o in (self.whole, self.zoomed)
-        )
+        return any(o and self._wanted in (None, o.crop.window) for o in (self.whole, self.zoomed))
 
     def ask(self, prompt: Prompt, cycle: int, sharp: bool, answer: Answer) -> None:
         """Answer from the best that is ready. `cycle` steps on from the likeliest choice."""
@@ -164,7 +162,7 @@ class Outlining(QObject):
             self.whole,
         )
         is_zoomed = self._wanted not in (None, whole(backdrop.shape))
-        if is_zoomed and self.zoomed and self.zoomed.close_up.holds(prompt.points):
+        if is_zoomed and self.zoomed and self.zoomed.crop.holds(prompt.points):
             outliner = self.zoomed
 
         source = self._session.source
@@ -182,11 +180,11 @@ class Outlining(QObject):
                 )
                 task.post(answer, mask and mask.resized(backdrop.shape), False)
                 return
-            mask, close_up = pick(best.outline(prompt, evidence)), best.close_up
-            needs_edges = sharp and mask is not None and close_up.is_reduced
-            task.post(answer, mask and close_up.enlarged(mask, False), is_final and not needs_edges)
+            mask, crop = pick(best.outline(prompt, evidence)), best.crop
+            needs_edges = sharp and mask is not None and crop.is_reduced
+            task.post(answer, mask and crop.enlarged(mask, False), is_final and not needs_edges)
             if needs_edges and mask:
                 task.check()
-                task.post(answer, close_up.enlarged(mask, True), is_final)
+                task.post(answer, crop.enlarged(mask, True), is_final)
 
         self._session.bridge.submit("click", job)

@@ -7,8 +7,9 @@ from itertools import chain, filterfalse, islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from csli.project.queries import certainties
 from csli.project.sheet import State
-from csli.teaching.certainty import UNKNOWN, certainties
+from csli.workflows.review.certainty import UNKNOWN
 from csli_gui.session import Session
 
 _FARTHEST = 200

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.dataset import Object
-from csli.debugging.run import Run
+from csli.data.dataset import Object
 from csli.inference.steps import Step
+from csli.trace.run import Run
 from csli_gui.bridge import Bridge, Task
 from csli_gui.track import Tick
 
 if TYPE_CHECKING:
-    from csli.debugging.frames import Frame
+    from csli.trace.frames import Frame
 
 LANE = "inference"
 _PLAY_INTERVAL = 600
@@ -126,7 +126,7 @@ class Playback(QObject):
 
         def job(task: Task) -> None:
             for frame in compute(task):
-                if frame.step.kind == "label":
+                if frame.step.is_result:
                     task.post(self._finish, frame, enlarge(frame))
                     return
                 if frame.step.kind == "prune" and self.stop_at_pruning:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.editing.steering import as_items, constraints_of, with_proposals
+from csli.project.constraints import as_items, constraints_of, with_proposals
 from csli.project.sheet import Item, Sheet, State
-from csli.teaching.certainty import certainty
+from csli.workflows.review.certainty import certainty
 from csli_gui.bridge import Task
 from csli_gui.engines import Engine
 from csli_gui.laboratory import Laboratory
@@ -18,7 +18,7 @@ from csli_gui.playback import Reel
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.analysis import Analysis
+    from csli.engine.analysis import Analysis
 
 
 class Proposer(QObject):
@@ -85,7 +85,7 @@ class Proposer(QObject):
         editor = self._session.editor
         if self._session.library.is_done(picture.name):
             return None
-        if editor.project and not editor.project.database.read_only and not editor.unsaved:
+        if editor.project and editor.project.takes_changes and not editor.unsaved:
             with editor.reporting():
                 sheet = editor.project.sheet(picture.name, picture.content)
                 if sheet.state is not State.DONE and (sheet.stale or sheet.basis != engine.basis):

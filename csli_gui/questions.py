@@ -8,8 +8,8 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
-from csli.errors import AlreadyExists, CsliError
-from csli.outputs import OutputKind, require_output
+from csli.utils.errors import AlreadyExists, CsliError
+from csli.utils.outputs import OutputKind, require_output
 
 T = TypeVar("T")
 

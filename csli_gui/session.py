@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.cache import DiskCache
-from csli.dataset import Annotation
-from csli.editing.steering import ModelClasses
-from csli.sources import SourceChoice
+from csli.data.dataset import Annotation
+from csli.engine.config import SourceChoice
+from csli.io.cache import DiskCache
+from csli.project.constraints import ModelClasses
 from csli_gui.bridge import Bridge, Task
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.editor import Editor
@@ -21,7 +21,8 @@ from csli_gui.library import Library
 from csli_gui.loading import Loaded, load, preview
 
 if TYPE_CHECKING:
-    from csli.analysis import Analysis, Source
+    from csli.engine.analysis import Analysis
+    from csli.engine.pipeline import Pipeline
 
 
 class Session(QObject):
@@ -66,7 +67,7 @@ class Session(QObject):
         return self.library.collection.names if self.library.collection else ()
 
     @property
-    def source(self) -> Source | None:
+    def source(self) -> Pipeline | None:
         return self.engine.source if self.engine else None
 
     @property
@@ -178,14 +179,14 @@ class Session(QObject):
             source = choice.open(task.progress, self.cache)
             from csli.inference.warm_up import warm_up
 
-            if choice.learns:
-                import csli.teaching.classroom  # noqa: F401  (too slow for the window's thread)
+            if choice.trainable:
+                import csli.workflows.online_training  # noqa: F401  (too slow for the window's thread)
             warm_up(task.progress)
             task.post(self._source_opened, choice, source, adopt_classes)
 
         self.bridge.submit("source", open_source)
 
-    def _source_opened(self, choice: SourceChoice, source: Source, adopt_classes: bool) -> None:
+    def _source_opened(self, choice: SourceChoice, source: Pipeline, adopt_classes: bool) -> None:
         self.choice, self.engine = choice, None
         self._adopts_classes |= adopt_classes
         self._set_analysis(None)
@@ -214,7 +215,7 @@ class Session(QObject):
     def _offer_classes(self) -> None:
         """A new project starts with the model's classes; so does any, for a model asked for."""
         project, source = self.editor.project, self.engines.base or self.engines.opened
-        if project and source and not project.database.read_only:
+        if project and source and project.takes_changes:
             with self.editor.reporting():
                 if project.classes.never_had_any:
                     project.start_with(source.categories)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from csli.masks import Mask
-from csli.palette import numbered
+from csli.data.masks import Mask
 from csli.project.sheet import Item, Sheet
+from csli.utils.palette import numbered
 from csli_gui.canvas.canvas import Canvas
 from csli_gui.canvas.layers import Layer, MaskLayer
 from csli_gui.canvas.pane import Pane

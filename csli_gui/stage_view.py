@@ -8,8 +8,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from csli.debugging.readings import Spot, spot_at
-from csli.wording import counted
+from csli.trace.tables import Spot, spot_at
+from csli.utils.text import counted
 from csli_gui import stages
 from csli_gui.canvas.canvas import Canvas, Pointed
 from csli_gui.canvas.layers import Layer
@@ -24,7 +24,7 @@ from csli_gui.session import Session
 from csli_gui.sheet_view import SheetView
 
 if TYPE_CHECKING:
-    from csli.debugging.frames import Frame
+    from csli.trace.frames import Frame
 
 _LISTED = 6
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from csli.debugging.truth import Verdict
+from csli.data.masks import Mask
 from csli.inference.steps import ObjectState
-from csli.masks import Mask
-from csli.palette import numbered
-from csli.wording import counted
+from csli.trace.errors import Verdict
+from csli.utils.palette import numbered
+from csli.utils.text import counted
 from csli_gui import colours
 from csli_gui.canvas.layers import LabelLayer, MaskLayer
 from csli_gui.canvas.pane import Caption, Pane
@@ -21,7 +21,7 @@ from csli_gui.focus import Focus, Stage
 from csli_gui.playback import Reel
 
 if TYPE_CHECKING:
-    from csli.debugging.frames import Frame
+    from csli.trace.frames import Frame
 
 _MOST_PANES = 20
 _MOST_PROPOSALS = 12

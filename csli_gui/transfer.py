@@ -10,13 +10,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.dataset import Dataset, Sample
-from csli.errors import AlreadyExists, Cancelled, CsliError
-from csli.exchange import for_export, read_annotations, read_dataset, write_dataset
-from csli.importing import ImportReport, import_annotations, match_samples
-from csli.project.contents import as_dataset
+from csli.data.dataset import Dataset, Sample
+from csli.project.as_dataset import as_dataset
 from csli.project.project import Project
-from csli.wording import counted, listed, remarks
+from csli.utils.errors import AlreadyExists, Cancelled, CsliError
+from csli.utils.text import counted, listed, remarks
+from csli.workflows.convert import for_export, read_annotations, read_dataset, write_dataset
+from csli.workflows.merge import ImportReport, import_annotations, match_samples
 from csli_gui.bridge import Task
 from csli_gui.session import Session
 

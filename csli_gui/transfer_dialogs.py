@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from csli.exchange import WRITERS
+from csli.workflows.convert import WRITERS
 from csli_gui.dialogs import ANNOTATIONS
 from csli_gui.panels.conflicts import ConflictDialog
 from csli_gui.questions import PathChooser, ask, confirm_replacing

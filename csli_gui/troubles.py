@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse
-from csli.project import places
+from csli.project import paths
 from csli.project.sheet import State
-from csli.wording import counted, listed
+from csli.utils.errors import NeedsLocation, ProjectDamaged, ProjectInUse
+from csli.utils.text import counted, listed
 from csli_gui.dialogs import Dialogs
 from csli_gui.library import ProjectWarning
 from csli_gui.panels.notice import Notice, Offers
@@ -43,7 +43,7 @@ class Troubles(QObject):
 
     def _offer_data_set(self) -> None:
         collection = self._session.library.collection
-        if not (collection and collection.source) or collection.project.database.path:
+        if not (collection and collection.source) or collection.project.has_file:
             return
         if self._session.labels.is_pending and (path := self._session.library.path):
             compare = partial(self._session.library.open, path, as_truth=True)
@@ -123,7 +123,7 @@ class Troubles(QObject):
         elif editor.unsaved:
             offers |= {"Try again": editor.retry, "Open again": library.reopen}
         wants_backup = isinstance(problem, ProjectDamaged | ProjectWarning)
-        if wants_backup and library.folder and places.backups(library.folder):
+        if wants_backup and library.folder and paths.backups(library.folder):
             offers["Restore a backup…"] = self._dialogs.restore_backup
         if editor.unsaved:
             self._had_unsaved = True

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csli.sources import SourceChoice
-from csli.wording import counted
+from csli.engine.config import SourceChoice
+from csli.utils.text import counted
 from csli_gui.actions import Actions
 from csli_gui.arrangement import Arrangement
 from csli_gui.commands import commands

@@ -9,7 +9,9 @@ from PIL import Image
 from skimage import data
 
 import csli
+from csli import Project
 from csli.cli import main
+from scenes import SHAPE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -66,3 +68,21 @@ def cli(capsys):
         return ended.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "pictures"
+    folder.mkdir()
+    for seed, name in enumerate("abc"):
+        pixels = np.random.default_rng(seed).integers(0, 255, (*SHAPE, 3), np.uint8)
+        Image.fromarray(pixels).save(folder / f"{name}.png")
+    return folder
+
+
+@pytest.fixture
+def project(folder):
+    with Project(folder) as project:
+        project.classes.add("cat")
+        project.classes.add("dog")
+        yield project

@@ -4,9 +4,9 @@ import numpy as np
 from PIL import Image
 
 from csli import Annotation, Category, Evidence, Item, Mask, NoiseModel, Object, Proposal
-from csli.formats.coco_writer import write_results
+from csli.data.masks import overlaps
 from csli.inference.run import infer, last_step
-from csli.masks import overlaps
+from csli.io.formats.coco_writer import write_results
 from csli.project import edits
 
 SHAPE = (60, 100)

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from csli.masks import Shape
-from csli.pictures import halved
+from csli.data.masks import Shape
+from csli.data.pictures import halved
 from csli_gui.canvas.viewport import Sampling
 
 _SMALLEST_LEVEL = 256

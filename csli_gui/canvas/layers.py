@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from csli.label_maps import borders
-from csli.masks import Mask
+from csli.data.label_maps import borders
+from csli.data.masks import Mask
 from csli_gui.canvas.viewport import Sampling
 
 Span = tuple[slice, slice]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 
-from csli.masks import Shape
+from csli.data.masks import Shape
 from csli_gui.canvas.backdrop import array_image
 from csli_gui.canvas.layers import Layer, Span
 from csli_gui.canvas.viewport import Sampling, Viewport

@@ -11,7 +11,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from csli.masks import Window
+from csli.data.masks import Window
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.canvas.layers import Layer
 from csli_gui.canvas.pane import Pane, draw_captions, draw_label, draw_layers, grid

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from csli.masks import Shape
+from csli.data.masks import Shape
 
 _LARGEST_SCALE = 64.0
 # A margin lets a stroke begin outside the picture.

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from csli.project.classes import Classes
 from csli.project.sheet import ProjectClass
-from csli.wording import counted
+from csli.utils.text import counted
 from csli_gui.colours import swatch
 from csli_gui.editor import Editor
 from csli_gui.questions import choose, confirm, open_once

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QVBoxLayout, QWidget
 
-from csli.importing import Conflict
-from csli.pictures import read_picture
+from csli.data.pictures import read_picture
+from csli.workflows.merge import Conflict
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.canvas.canvas import Canvas
 from csli_gui.panels.text import plain_label

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csli.dataset import MAX_OBJECTS
+from csli.data.dataset import MAX_OBJECTS
 from csli.project import edits
 from csli.project.sheet import ProjectClass
 from csli_gui.editor import Editor

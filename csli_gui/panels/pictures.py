@@ -9,10 +9,10 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QIcon, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QVBoxLayout, QWidget
 
-from csli.errors import CsliError
-from csli.pictures import read_thumbnail
+from csli.data.pictures import read_thumbnail
 from csli.project.sheet import State
-from csli.teaching.certainty import UNKNOWN
+from csli.utils.errors import CsliError
+from csli.workflows.review.certainty import UNKNOWN
 from csli_gui.bridge import Task
 from csli_gui.canvas.backdrop import array_image
 from csli_gui.panels.text import plain_tip

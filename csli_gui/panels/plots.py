@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from csli.palette import numbered
+from csli.utils.palette import numbered
 from csli_gui import colours
 from csli_gui.focus import Focus
 from csli_gui.laboratory import Laboratory
@@ -19,7 +19,7 @@ from csli_gui.playback import Playback
 from csli_gui.stages import object_colour
 
 if TYPE_CHECKING:
-    from csli.debugging.frames import Frame
+    from csli.trace.frames import Frame
 
 _MOST_CURVES = 12
 _DASHED = Qt.PenStyle.DashLine

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QRectF, Qt
 from PySide6.QtGui import QImage, QPixmap
 
-from csli.debugging.readings import proposals_at
+from csli.trace.tables import proposals_at
 from csli_gui.canvas.backdrop import array_image
 from csli_gui.focus import Focus
 from csli_gui.laboratory import Laboratory
@@ -17,7 +17,7 @@ from csli_gui.session import Session
 THUMBNAIL = 34
 COLUMNS = {
     "Use": "Untick a proposal to leave it out",
-    "Source": "What made the proposal",
+    "Pipeline": "What made the proposal",
     "Class": "The class that this score is for",
     "Predicted": "V̂, the predicted overlap. Double-click to change it.",
     "V(θ)": "The present overlap with its object (eq. 11)",

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from csli.debugging.explain import explain_object, explain_spot
+from csli.trace.explain import explain_object, explain_spot
 from csli_gui.focus import Focus, Stage
 from csli_gui.playback import Playback
 from csli_gui.session import Session

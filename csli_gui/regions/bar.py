@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSlider, QToolButton, QWidget
 
-from csli.regions.settings import RegionSettings
+from csli.sources.regions.settings import RegionSettings
 from csli_gui.focus import Focus, Stage
 from csli_gui.panels.text import plain_label
 from csli_gui.regions.work import RegionWork

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from csli.palette import numbered
-from csli.wording import counted
+from csli.utils.palette import numbered
+from csli.utils.text import counted
 from csli_gui.canvas.canvas import Pointed
 from csli_gui.canvas.layers import LabelLayer, Layer
 from csli_gui.canvas.pane import Pane
@@ -19,7 +19,7 @@ from csli_gui.regions.work import RegionWork
 from csli_gui.stages import Legend, caption_on, lit
 
 if TYPE_CHECKING:
-    from csli.regions.finder import Regions
+    from csli.sources.regions.segmenter import Regions
 
 _SUPERPIXELS, _LIKELIEST, _LABELS, _REGIONS = range(4)
 _MOST_CAPTIONS = 8

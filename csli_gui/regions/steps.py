@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.wording import counted
+from csli.utils.text import counted
 from csli_gui.regions.work import RegionWork
 from csli_gui.track import Tick
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.regions.settings import RegionSettings
+from csli.sources.regions.settings import RegionSettings
 from csli_gui.bridge import Task
 from csli_gui.focus import Focus, Stage
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.regions.finder import RegionAnalysis, RegionFinder, Regions
+    from csli.sources.regions.segmenter import RegionAnalysis, RegionFinder, Regions
 
 _LANES = ("regions", "region edges")
 _LEVEL_STEP = 0.05
@@ -111,7 +111,7 @@ class RegionWork(QObject):
         """On the worker."""
         if analysis is None:
             task.progress("Finding regions", 0.1)
-            from csli.regions.finder import RegionFinder
+            from csli.sources.regions.segmenter import RegionFinder
 
             session = self._session
             networks = session.engines.base.networks if session.engines.base else None

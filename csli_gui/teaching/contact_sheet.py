@@ -19,15 +19,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csli.errors import CsliError
-from csli.files import file_digest
-from csli.pictures import read_thumbnail
-from csli.project import edits, identity
+from csli.data.pictures import read_thumbnail
+from csli.project import edits
 from csli.project.project import Project
 from csli.project.sheet import Sheet, State
-from csli.teaching.certainty import certainty
-from csli.teaching.forecasts import Record, forecasts
-from csli.wording import counted
+from csli.utils.errors import CsliError
+from csli.utils.files import file_digest
+from csli.utils.text import counted
+from csli.workflows.review.accuracy_history import Record, forecasts
+from csli.workflows.review.certainty import certainty
 from csli_gui.bridge import Task
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.canvas.canvas import Canvas
@@ -126,7 +126,7 @@ class ContactSheet(QDialog):
         queue.read_certainties()
         ahead.sweep(True)
         ahead.changed.connect(self._fill)
-        if (project := session.editor.project) and project.database.path:
+        if (project := session.editor.project) and project.has_file:
             session.bridge.submit(LANE, partial(self._read_record, project.folder, project.path))
         self._fill()
 
@@ -175,7 +175,7 @@ class ContactSheet(QDialog):
         with editor.reporting():
             if found and editor.project:
                 backdrop, digest = found
-                if identity.is_current(editor.project.database, name, digest):
+                if editor.project.is_current(name, digest):
                     tile = next(tile for tile in self.tiles if tile.sheet is None)
                     tile.show_sheet(name, backdrop, editor.project.stored_sheet(name))
                     self._tick(tile)

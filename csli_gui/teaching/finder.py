@@ -1,11 +1,11 @@
 """Find the rest: more objects like those that the user has outlined in this picture."""
 
-from csli.dataset import Object
-from csli.editing.steering import as_items
-from csli.errors import CsliError
+from csli.data.dataset import Object
 from csli.project import edits
+from csli.project.constraints import as_items
 from csli.project.sheet import ALIKE, Item
-from csli.wording import counted
+from csli.utils.errors import CsliError
+from csli.utils.text import counted
 from csli_gui.bridge import Task
 from csli_gui.session import Session
 
@@ -35,7 +35,7 @@ class Finder:
         if pipeline is None:
             raise CsliError(
                 "Find the rest needs a model that uses the networks; choose one in the Model menu."
-                if not session.choice.learns
+                if not session.choice.trainable
                 else "The engine is still starting; try again in a moment."
             )
         ids = {editor.classes[key].name: key for key in wanted}

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from csli.palette import numbered
+from csli.utils.palette import numbered
 from csli_gui.panels.text import plain_tip
 
 Bar = tuple[str, float, str]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.errors import CsliError
+from csli.engine.config import SourceChoice
 from csli.project.project import Project
-from csli.sources import SourceChoice
-from csli.teaching.findings import Finding
-from csli.teaching.verdicts import is_open, keep_label, take_prediction
+from csli.utils.errors import CsliError
+from csli.workflows.review.findings import Finding
+from csli.workflows.review.verdicts import is_open, keep_label, take_prediction
 from csli_gui.bridge import Task
 from csli_gui.session import Session
 
@@ -61,7 +61,7 @@ class LabelCheck(QObject):
             choice, source = SourceChoice(judge, choice.weights), None
 
         def job(task: Task) -> None:
-            from csli.teaching.audit import audit_project
+            from csli.workflows.review.label_errors import audit_project
 
             def skip(error: CsliError) -> None:
                 task.post(self.skipped.append, str(error))

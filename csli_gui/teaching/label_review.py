@@ -11,14 +11,14 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
 
-from csli.dataset import Object
-from csli.errors import CsliError
-from csli.masks import Mask, Window, union
-from csli.palette import numbered
-from csli.pictures import read_picture
-from csli.teaching.findings import Fault, Finding
-from csli.teaching.verdicts import label_in
-from csli.wording import counted
+from csli.data.dataset import Object
+from csli.data.masks import Mask, Window, union
+from csli.data.pictures import read_picture
+from csli.utils.errors import CsliError
+from csli.utils.palette import numbered
+from csli.utils.text import counted
+from csli.workflows.review.findings import Fault, Finding
+from csli.workflows.review.verdicts import label_in
 from csli_gui.bridge import Task
 from csli_gui.canvas.backdrop import Backdrop
 from csli_gui.canvas.canvas import Canvas

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from csli.wording import counted, listed
+from csli.utils.text import counted, listed
 from csli_gui.look_ahead import LookAhead
 from csli_gui.panels.text import embolden, plain_label
 from csli_gui.session import Session
@@ -75,7 +75,7 @@ class LearningPanel(QScrollArea):
         session, update = self._session, self._teacher.update
         if session.choice.proposals:
             return ["Another model's masks are being fused, so nothing is learned."]
-        if not session.choice.learns:
+        if not session.choice.trainable:
             return ["Only a model that uses the networks learns as you work."]
         if not session.engines.learns:
             return ["Learning is switched off, in the Model menu."]
@@ -99,8 +99,8 @@ class LearningPanel(QScrollArea):
         if (update := self._teacher.update) is None:
             return []
         reasons = {
-            "in a validation or test split": update.syllabus.held_out,
-            "for speed": update.syllabus.surplus,
+            "in a validation or test split": update.training_set.held_out,
+            "for speed": update.training_set.surplus,
             f"as unreadable ({''.join(update.failures[:1])})": len(update.failures),
         }
         return [f"Left out {counted(n, 'picture')} {why}." for why, n in reasons.items() if n]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from csli.errors import CsliError
 from csli.project.project import Project
 from csli.project.sheet import State
+from csli.utils.errors import CsliError
 from csli_gui.bridge import Task
 from csli_gui.session import Session
 
 if TYPE_CHECKING:
-    from csli.teaching.classroom import Update
-    from csli.teaching.forecasts import Memo
+    from csli.workflows.online_training import Update
+    from csli.workflows.review.accuracy_history import Memo
 
 LANE = "learning"
 _AFTER_CORRECTING = 3000
@@ -90,7 +90,7 @@ class Teacher(QObject):
         session, base, learns = self._session, self._engines.base, self._engines.learns
         project, earlier = session.editor.project, self.forecasts
         self._engines.keep_base()
-        if not (project and project.database.path and base) or project.is_read_only:
+        if not (project and project.has_file and base) or project.is_read_only:
             return
         # An update is never cut short, or a quick worker would never get a new model. A search for
         # bad labels studies the same pictures, and so goes first.
@@ -99,14 +99,14 @@ class Teacher(QObject):
             return
 
         def job(task: Task) -> None:
-            from csli.teaching.classroom import Classroom
-            from csli.teaching.forecasts import forecasts
+            from csli.workflows.online_training import OnlineTrainer
+            from csli.workflows.review.accuracy_history import forecasts
 
             try:
                 with Project(project.folder, project.path, read_only=True) as reader:
                     task.post(self._take_forecasts, forecasts(reader, earlier))
                     if learns:
-                        update = Classroom(reader).update(base, task.progress)
+                        update = OnlineTrainer(reader).update(base, task.progress)
                         task.post(self._take_update, update)
             except CsliError as error:
                 task.post(self._take_failure, str(error))
@@ -141,15 +141,15 @@ class Teacher(QObject):
         if self._session.labels.is_pending:
             self._session.labels.finish(partial(self.save_model, path))
             return
-        if project.database.path is None:
+        if not project.has_file:
             raise CsliError("There is no model to save yet: confirm an object first.")
 
         def job(task: Task) -> None:
-            from csli.teaching.classroom import Classroom
-            from csli.teaching.material import HoldOut
+            from csli.workflows.online_training import OnlineTrainer
+            from csli.workflows.training_set import HoldOut
 
             with Project(project.folder, project.path, read_only=True) as reader:
-                model = Classroom(reader).finished_model(base, HoldOut.IMPORTED, task.progress)
+                model = OnlineTrainer(reader).finished_model(base, HoldOut.IMPORTED, task.progress)
             model.save(path)
             names = ", ".join(category.name for category in model.categories)
             task.post(self.reported.emit, f"Wrote {path}. It finds: {names}.")

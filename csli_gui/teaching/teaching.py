@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from csli.archive import MODEL_OUTPUT
 from csli.project.sheet import State
+from csli.utils.serialization import MODEL_OUTPUT
 from csli_gui.dialogs import MODELS
 from csli_gui.questions import confirm, open_once
 from csli_gui.teaching import finder

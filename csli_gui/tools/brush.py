@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
-from csli.editing.shapes import Point, Stroke, capsule
-from csli.masks import Mask
+from csli.data.masks import Mask
+from csli.data.rasterize import Point, Stroke, capsule
 from csli.project import edits
 from csli.project.sheet import Item, Sheet
 from csli_gui.canvas.canvas import Pointer

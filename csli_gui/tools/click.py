@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from PySide6.QtGui import QPainter
 
-from csli.editing.clicks import Prompt
-from csli.editing.shapes import Point
-from csli.masks import Mask
+from csli.data.masks import Mask
+from csli.data.rasterize import Point
 from csli.project import edits
+from csli.sources.interactive.sam import Prompt
 from csli_gui.canvas.canvas import Pointer
 from csli_gui.canvas.viewport import Viewport
 from csli_gui.outlining import Outlining

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtGui import QPainter
 
-from csli.editing.shapes import Point, polygon, traced
+from csli.data.rasterize import Point, polygon, traced
 from csli.project import edits
 from csli_gui.canvas.canvas import Pointer
 from csli_gui.canvas.viewport import Viewport
@@ -103,7 +103,7 @@ class Split(Lasso):
     paints = False
 
     def save(self, points: list[Point]) -> None:
-        from csli.editing.repairs import split_along
+        from csli.data.morphology import split_along
 
         before, line = self.editor.sheet, traced(points, self.canvas.viewport.shape)
         crossed = self.editor.selected or [

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from csli.editing.regions import clear_of_things
-from csli.editing.shapes import Point
-from csli.masks import Mask
+from csli.data.masks import Mask
+from csli.data.rasterize import Point
 from csli.project import edits
+from csli.project.edits import clear_of_things
 from csli_gui.canvas.canvas import Pointer
 from csli_gui.canvas.layers import Layer
 from csli_gui.regions.stage import outlines

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from csli.editing.close_up import CloseUp, window_for
-from csli.editing.shapes import Point, Stroke
-from csli.masks import Mask, Window
+from csli.data.crop import Crop, window_for
+from csli.data.masks import Mask, Window
+from csli.data.rasterize import Point, Stroke
 from csli.project.sheet import Sheet
 from csli_gui.bridge import Task
 from csli_gui.canvas.canvas import Pointer
@@ -15,7 +15,7 @@ from csli_gui.sheet_view import SheetView
 from csli_gui.tools.brush import Brush, BrushSize
 
 if TYPE_CHECKING:
-    from csli.editing.superpixels import Superpixels
+    from csli.sources.interactive.superpixels import Superpixels
 
 _SIDE = 800
 
@@ -43,9 +43,9 @@ class Snap(Brush):
 
         def compute(task: Task) -> None:
             task.progress("Finding edges", 0.3)
-            from csli.editing.superpixels import Superpixels
+            from csli.sources.interactive.superpixels import Superpixels
 
-            task.post(self._ready, Superpixels(CloseUp(backdrop.pixels, window, _SIDE)))
+            task.post(self._ready, Superpixels(Crop(backdrop.pixels, window, _SIDE)))
 
         if window != self._window:
             self._forget()

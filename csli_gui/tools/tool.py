@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from csli.editing.shapes import Point
+from csli.data.rasterize import Point
 from csli_gui.canvas.canvas import Canvas, Pointer
 from csli_gui.canvas.viewport import Viewport
 from csli_gui.session import Session

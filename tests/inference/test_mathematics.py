@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from csli import Constraints, Settings
-from csli.inference.block import Block, Cast
+from csli.data.masks import overlaps
+from csli.inference.block import Block, ObjectSet
 from csli.inference.labelling import best_overlaps_inside, label
 from csli.inference.noise import Mixture
 from csli.inference.objective import energies, overlap_table, segments_of
 from csli.inference.partition import identifiable_partition
 from csli.inference.scene import build_scene, superpixel_weights
 from csli.inference.solver import minimise, project_rows
-from csli.masks import overlaps
 from scenes import NOISY, SHAPE, box, evidence_of, random_evidence, random_masks
 
 seeds = st.integers(0, 10_000)
@@ -56,7 +56,7 @@ def random_objective(seed):
     scene = build_scene(evidence_of(scored, class_map=class_map), Constraints(), Settings(), ())
     block = Block(scene, scene.clusters)
     anchors = np.ascontiguousarray(block.members[:2].T, float)
-    cast = Cast(np.zeros(2, int), np.arange(2), anchors, np.zeros(2, bool))
+    cast = ObjectSet(np.zeros(2, int), np.arange(2), anchors, np.zeros(2, bool))
     objective = block.objective(cast, random.random((5, 2)) < 0.7, random.random((5, 2)))
     return objective, np.ascontiguousarray(random.dirichlet([1, 1, 1], len(block.sizes))[:, :2])
 
@@ -109,7 +109,7 @@ def test_equation_16_agrees_with_scipys_densities():
     bounds = -target / NOISY.sigma, (1 - target) / NOISY.sigma
     true = alpha * stats.truncnorm.pdf(overlap, *bounds, target, NOISY.sigma)
     false = (1 - alpha) * stats.truncexpon.pdf(overlap, NOISY.rate, scale=1 / NOISY.rate)
-    mixture = Mixture(NOISY, alpha, target)
+    mixture = Mixture(NOISY.sigma, NOISY.rate, alpha, target)
     np.testing.assert_allclose(mixture.true_positive(overlap), true / (true + false))
     np.testing.assert_allclose(mixture.log_density(overlap), np.log(true + false))
 

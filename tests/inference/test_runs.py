@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csli import Category, Constraints, CsliError, Settings, infer
+from csli.data.masks import overlaps
 from csli.inference.labelling import label
-from csli.masks import overlaps
 from scenes import COW, CUTS, SHAPE, box, evidence_of, exact_evidence, found, random_evidence, same
 
 LEFT, RIGHT, BOTH = box(10, 50, 10, 50), box(10, 50, 50, 90), box(10, 50, 10, 90)

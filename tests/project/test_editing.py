@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csli import Constraints, CsliError, Hint, Item, Mask, Object, infer
-from csli.cache import DiskCache
-from csli.editing.close_up import CloseUp, whole, window_for
-from csli.editing.repairs import fill_holes, remove_specks, split_along
-from csli.editing.shapes import capsule, polygon
-from csli.editing.steering import as_items, constraints_of, with_proposals
-from csli.editing.superpixels import Superpixels
-from csli.errors import ProjectError
+from csli.data.crop import Crop, whole, window_for
+from csli.data.morphology import fill_holes, remove_specks, split_along
+from csli.data.rasterize import capsule, polygon
+from csli.io.cache import DiskCache
 from csli.project import edits
+from csli.project.constraints import as_items, constraints_of, with_proposals
 from csli.project.sheet import Sheet
+from csli.sources.interactive.superpixels import Superpixels
+from csli.utils.errors import ProjectError
 from scenes import SHAPE, box, evidence_of, found, random_evidence, random_masks
 
 LEFT, RIGHT, BOTH = box(10, 50, 10, 50), box(10, 50, 50, 90), box(10, 50, 10, 90)
@@ -92,7 +92,7 @@ def test_superpixels_of_a_large_picture_snap_to_its_edges():
     shape = (2000, 3000)
     bright = box(0, 2000, 0, 1507, shape)
     picture = np.where(bright.to_array()[..., None], 220, 40).astype(np.uint8).repeat(3, 2)
-    grid = Superpixels(CloseUp(picture, whole(shape), 800))
+    grid = Superpixels(Crop(picture, whole(shape), 800))
     painted = grid.mask(
         grid.touched(capsule((1490, 500), (1490, 900), 12, shape)), follow_edges=True
     )

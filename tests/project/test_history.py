@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from csli import Category, CsliError, Item, Mask, Project
-from csli.editing.repairs import fill_holes, remove_specks, split_along
-from csli.editing.steering import with_proposals
+from csli.data.morphology import fill_holes, remove_specks, split_along
 from csli.project import edits
+from csli.project.constraints import with_proposals
 from scenes import SHAPE, box, contents, draw, random_masks
 
 

@@ -16,12 +16,12 @@ from PIL import Image
 
 import csli
 from csli import CsliError, Mask, Project
-from csli.errors import NeedsLocation, ProjectDamaged, ProjectInUse, SaveFailed
-from csli.files import PROJECT_FILE
-from csli.project import edits, places
-from csli.project.contents import as_dataset
+from csli.project import edits, paths
+from csli.project.as_dataset import as_dataset
 from csli.project.identity import Content
 from csli.project.sheet import State
+from csli.utils.errors import NeedsLocation, ProjectDamaged, ProjectInUse, SaveFailed
+from csli.utils.files import PROJECT_FILE
 from scenes import SHAPE, box, contents, draw, write_scored
 
 SQUARE = box(5, 25, 5, 25)
@@ -49,7 +49,7 @@ def test_killing_at_200_random_moments_loses_no_finished_edit(folder):
         project.classes.add("cat")
     context, chance = multiprocessing.get_context("forkserver"), random.Random(0)
     context.set_forkserver_preload(
-        ["csli.project.project", "csli.inference.run", "csli.formats.coco_writer", "pytest"]
+        ["csli.project.project", "csli.inference.run", "csli.io.formats.coco_writer", "pytest"]
     )
     finished = context.RawValue("i", 0)
     for _ in range(200):
@@ -180,10 +180,10 @@ def test_a_damaged_project_never_opens_as_empty_and_a_backup_restores_it(folder,
     with pytest.raises(ProjectDamaged, match="restore a backup"):
         Project(folder)
     assert project.path.read_bytes() == damaged
-    places.restore(folder, places.backups(folder)[0].path)
+    paths.restore(folder, paths.backups(folder)[0].path)
     with Project(folder) as restored:
         assert restored.sheet("a.png").objects[0].mask.equals(SQUARE)
-    assert damaged in [backup.path.read_bytes() for backup in places.backups(folder)]
+    assert damaged in [backup.path.read_bytes() for backup in paths.backups(folder)]
 
 
 def test_a_newer_project_is_refused_untouched(folder):

@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QSettings
 from user import User, UserAtXServer
 
+from csli.engine.config import SourceChoice
 from csli.inference.warm_up import warm_up
 from csli.networks.sam import Sam
-from csli.progress import silent
-from csli.sources import SourceChoice
+from csli.utils.progress import silent
 from csli_gui.window import Window
 
 

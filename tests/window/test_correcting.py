@@ -9,9 +9,9 @@ from skimage import data
 from user import LEFT, RIGHT
 
 from csli import Mask, Project
-from csli.files import PROJECT_FILE
-from csli.masks import overlaps
+from csli.data.masks import overlaps
 from csli.project.sheet import State
+from csli.utils.files import PROJECT_FILE
 from csli_gui.outlining import Outlining
 from scenes import contents
 

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from user import LEFT
 
 from csli import Constraints, Run, Settings
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
 from scenes import box, write_scored, write_voc
 
 CAT, BIRD = box(10, 50, 10, 50), box(5, 25, 70, 95)

@@ -12,11 +12,11 @@ from user import LEFT
 
 import csli
 from csli import Annotation, Category, Dataset, Object, Project
-from csli.dataset import Sample
-from csli.files import PROJECT_FILE
+from csli.data.dataset import Sample
+from csli.engine.config import SourceChoice
 from csli.project import edits
 from csli.project.sheet import State
-from csli.sources import SourceChoice
+from csli.utils.files import PROJECT_FILE
 from csli_gui.teaching.contact_sheet import ContactSheet
 from scenes import SHAPE, box, draw, write_scored
 

@@ -14,8 +14,8 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from user import LEFT
 
 from csli import Project
-from csli.palette import PALETTE
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
+from csli.utils.palette import PALETTE
 from csli_gui.colours import rgb
 from csli_gui.faults import FaultDialog, log_path
 from csli_gui.panels.help import KeySheet
@@ -144,7 +144,7 @@ def test_a_folder_that_disappears_costs_no_edit(user):
 
 
 def test_a_short_run_of_the_monkey_is_clean(engine_ready):
-    monkey = Path(__file__).parents[2] / "stress" / "monkey.py"
+    monkey = Path(__file__).parents[1] / "stress" / "monkey.py"
     ended = subprocess.run(
         [sys.executable, monkey, "120", "--fused"], capture_output=True, text=True
     )

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 from user import LEFT
 
 from csli import CsliError
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
 from csli_gui import qt_check
 from csli_gui.panels.counts import set_count
 

@@ -7,7 +7,7 @@ from skimage import data
 from user import LEFT
 
 import csli
-from csli.sources import SourceChoice
+from csli.engine.config import SourceChoice
 
 
 def test_with_no_networks_it_is_offered_and_then_debugs_mixes_and_outlines(

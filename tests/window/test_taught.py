@@ -11,10 +11,10 @@ from user import LEFT
 
 import csli
 from csli import Project
+from csli.engine.config import SourceChoice
 from csli.project import edits
 from csli.project.sheet import State
-from csli.sources import SourceChoice
-from csli.teaching.audit import find_bad_labels
+from csli.workflows.review.label_errors import find_bad_labels
 from csli_gui.teaching.contact_sheet import ContactSheet
 from csli_gui.teaching.label_review import LabelReview
 from scenes import SHAPE, box, draw, write_scored

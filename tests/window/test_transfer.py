@@ -9,7 +9,7 @@ from user import LEFT
 
 import csli
 from csli import Project
-from csli.exchange import WRITERS
+from csli.workflows.convert import WRITERS
 from csli_gui.panels.conflicts import ConflictDialog
 from scenes import box, draw, write_scored
 

@@ -9,11 +9,11 @@ import typer
 from csli.cli.console import say
 from csli.cli.convert import convert
 from csli.cli.evaluate import evaluate
-from csli.cli.learn import fit_noise, train
 from csli.cli.regions import fit_regions, regions
 from csli.cli.segment import segment
-from csli.errors import CsliError, WeightsError
-from csli.sources import PAPER_OFFER
+from csli.cli.train import fit_noise, train
+from csli.engine.config import PAPER_OFFER
+from csli.utils.errors import CsliError, WeightsError
 
 app = typer.Typer(
     help="Find named objects in pictures.",

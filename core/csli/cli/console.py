@@ -11,8 +11,8 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from csli.progress import Progress
-from csli.wording import counted, remarks
+from csli.utils.progress import Progress
+from csli.utils.text import counted, remarks
 
 _LOG_INTERVAL = 15
 

@@ -7,7 +7,7 @@ import typer
 
 from csli.cli import options
 from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
-from csli.wording import counted
+from csli.utils.text import counted
 
 _FORMATS = (
     "coco, coco-polygons, coco-folder, coco-panoptic, yolo, voc, labelme, masks, csv or counts."
@@ -26,7 +26,7 @@ def convert(
     masks: options.MasksOption = None,
 ) -> None:
     """Write a project or a data set in another format."""
-    from csli import exchange
+    from csli.workflows import convert as exchange
 
     with progress_bar() as progress:
         report = exchange.convert(source, out, to, overwrite, progress, format, pictures, masks)

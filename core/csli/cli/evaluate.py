@@ -13,12 +13,12 @@ from rich.text import Text
 
 from csli.cli import options
 from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
-from csli.errors import CsliError
-from csli.sources import SourceChoice
-from csli.wording import counted
+from csli.engine.config import SourceChoice
+from csli.utils.errors import CsliError
+from csli.utils.text import counted
 
 if TYPE_CHECKING:
-    from csli.evaluation import Evaluation
+    from csli.workflows.evaluation import Evaluation
 
 
 def evaluate(
@@ -30,6 +30,7 @@ def evaluate(
     preset: options.PresetOption = None,
     mix: options.MixOption = None,
     scorer: options.ScorerOption = None,
+    sources: options.SourceOption = None,
     limit: options.LimitOption = None,
     true_counts: Annotated[
         bool, typer.Option("--true-counts", help="Fix each class's count at the true one.")
@@ -54,9 +55,9 @@ def evaluate(
     masks: options.MasksOption = None,
 ) -> None:
     """Score a model on annotated pictures."""
-    from csli import evaluation
-    from csli.exchange import read_dataset
-    from csli.overlays import overlay_folder
+    from csli.io.overlays import overlay_folder
+    from csli.workflows import evaluation
+    from csli.workflows.convert import read_dataset
 
     chosen = read_dataset(dataset, format, pictures, masks)
     say_unfinished(chosen.unfinished)
@@ -68,12 +69,30 @@ def evaluate(
     with progress_bar() as progress:
         if predictions is None:
             source = SourceChoice(
-                model, weights, proposals, scores, noise, names, quality, tuple(mix or ()), scorer
+                model,
+                weights,
+                proposals,
+                scores,
+                noise,
+                names,
+                quality,
+                tuple(mix or ()),
+                scorer,
+                tuple(sources or ()),
             ).open(progress)
             result = evaluation.evaluate(
                 chosen, source, experiment, true_counts, true_overlaps, progress
             )
-        elif model or proposals or mix or scorer or experiment or true_counts or true_overlaps:
+        elif (
+            model
+            or proposals
+            or mix
+            or scorer
+            or sources
+            or experiment
+            or true_counts
+            or true_overlaps
+        ):
             raise CsliError("--predictions are scored as they are, with no model or inference")
         else:
             companion = names or (dataset if dataset.suffix.lower() == ".json" else None)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from csli.errors import CsliError
+from csli.engine.config import PROPOSERS
+from csli.utils.errors import CsliError
 
 if TYPE_CHECKING:
     from csli.inference.settings import Settings
@@ -43,14 +44,15 @@ ModelOption = Annotated[
     Path | None,
     Option(
         help='A model file, or "paper": the first paper\'s model, which needs no download but is '
-        "much less accurate. Without it: the starter model. Both know the 20 VOC classes."
+        "much less accurate. Without it, or as 'starter': the starter. "
+        "Both know the 20 VOC classes."
     ),
 ]
 MixOption = Annotated[
     list[str] | None,
     Option(
         metavar="SOURCE",
-        help="Add proposals from cpmc, sam, regions or file.py:name. May be repeated.",
+        help=f"Add proposals from {', '.join(PROPOSERS)} or file.py:name. May be repeated.",
         rich_help_panel=_PARTS,
     ),
 ]
@@ -58,6 +60,15 @@ ScorerOption = Annotated[
     str | None,
     Option(
         metavar="file.py:name", help="Score the proposals with your own.", rich_help_panel=_PARTS
+    ),
+]
+SourceOption = Annotated[
+    list[str] | None,
+    Option(
+        "--source",
+        metavar="file.py:name",
+        help="Add a source of evidence of your own. May be repeated.",
+        rich_help_panel=_PARTS,
     ),
 ]
 PresetOption = Annotated[
@@ -75,7 +86,10 @@ SettingsOption = Annotated[
 ]
 ProposalsOption = Annotated[
     Path | None,
-    Option(help="Fuse these scored COCO masks in place of our own.", rich_help_panel=_IMPORTS),
+    Option(
+        help="Fuse these scored COCO masks: alone, or with those of --model.",
+        rich_help_panel=_IMPORTS,
+    ),
 ]
 ScoresOption = Annotated[
     Literal["confidence", "overlap"] | None,

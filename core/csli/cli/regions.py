@@ -8,9 +8,9 @@ import typer
 
 from csli.cli import options
 from csli.cli.console import end_with_failures, progress_bar, say
-from csli.errors import CsliError
-from csli.regions.settings import DEFAULT_LEVEL, RegionSettings
-from csli.wording import counted
+from csli.sources.regions.settings import DEFAULT_LEVEL, RegionSettings
+from csli.utils.errors import CsliError
+from csli.utils.text import counted
 
 _PAPER = "The paper's method"
 
@@ -46,8 +46,8 @@ def regions(
     if variant and level is not None:
         raise CsliError("the paper's variants have no level; leave out --level or --variant")
     settings = RegionSettings(DEFAULT_LEVEL if level is None else level, variant, high, low, seed)
-    from csli.batch.to_regions import write_regions
-    from csli.regions.finder import RegionFinder
+    from csli.sources.regions.segmenter import RegionFinder
+    from csli.workflows.batch.to_regions import write_regions
 
     with progress_bar() as progress:
         report = write_regions(RegionFinder(model, weights), pictures, out, settings, progress)
@@ -68,14 +68,14 @@ def fit_regions(
     weights: options.WeightsOption = None,
 ) -> None:
     """Learn the model that csli regions uses."""
-    from csli.archive import archive_output
-    from csli.exchange import read_dataset
-    from csli.outputs import require_output
-    from csli.regions import fitting
+    from csli.engine.training import regions as fitting
+    from csli.utils.outputs import require_output
+    from csli.utils.serialization import record_output
+    from csli.workflows.convert import read_dataset
 
     sets = [read_dataset(path) for path in datasets]
     inputs = chain(bsds.rglob("*"), *(dataset.inputs() for dataset in sets))
-    require_output(out, archive_output("the region model", "region model"), inputs, overwrite)
+    require_output(out, record_output("the region model", "region model"), inputs, overwrite)
     with progress_bar() as progress:
         model = fitting.fit_regions(sets, bsds, limit, weights, progress)
     model.save(out)

@@ -7,9 +7,9 @@ import typer
 
 from csli.cli import options
 from csli.cli.console import end_with_failures, progress_bar, say
-from csli.errors import CsliError
-from csli.sources import SourceChoice
-from csli.wording import counted
+from csli.engine.config import SourceChoice
+from csli.utils.errors import CsliError
+from csli.utils.text import counted
 
 
 def segment(
@@ -40,6 +40,7 @@ def segment(
     preset: options.PresetOption = None,
     mix: options.MixOption = None,
     scorer: options.ScorerOption = None,
+    sources: options.SourceOption = None,
     weights: options.WeightsOption = None,
     proposals: options.ProposalsOption = None,
     scores: options.ScoresOption = None,
@@ -47,12 +48,12 @@ def segment(
     names: options.NamesOption = None,
 ) -> None:
     """Find the objects in pictures."""
-    from csli.batch.prelabelling import prelabel
-    from csli.batch.to_coco import RESULTS, segment_files
-    from csli.batch.workers import Workers
     from csli.inference.constraints import Constraints
-    from csli.outputs import require_output
     from csli.project.project import Project
+    from csli.utils.outputs import require_output
+    from csli.workflows.batch.prelabelling import prelabel
+    from csli.workflows.batch.to_coco import RESULTS, segment_files
+    from csli.workflows.batch.workers import Workers
 
     constraints = Constraints(dict(_parse_count(text) for text in count or []))
     chosen = options.chosen_settings(settings, preset)
@@ -65,14 +66,22 @@ def segment(
         )
     if not project and out is None:
         raise CsliError("name the file to write with --out, or pre-label a folder with --project")
+    choice = SourceChoice(
+        model,
+        weights,
+        proposals,
+        scores,
+        noise,
+        names,
+        quality,
+        (*(mix or ()),),
+        scorer,
+        (*(sources or ()),),
+    )
     if out:
-        plug_ins = [Path(name.rpartition(":")[0]) for name in (*(mix or ()), scorer or "")]
-        inputs = [proposals, names, noise, settings, model, key, *plug_ins]
-        require_output(out, RESULTS, inputs, overwrite)
+        require_output(out, RESULTS, [settings, key, *choice.files], overwrite)
     with progress_bar() as progress:
-        source = SourceChoice(
-            model, weights, proposals, scores, noise, names, quality, tuple(mix or ()), scorer
-        ).open(progress, lazily=bool(scheduler))
+        source = choice.open(progress, lazily=bool(scheduler))
         if out:
             report = segment_files(
                 source, pictures, out, constraints, chosen, progress, workers, overlays, overwrite

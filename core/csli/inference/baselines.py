@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csli.dataset import Object
+from csli.data.dataset import Object
 from csli.inference.scene import Scene, pair_overlaps, shared_areas
 from csli.inference.steps import ObjectState, Step
 
@@ -45,4 +45,4 @@ def greedy_step(scene: Scene) -> Step:
         for state, mask, score in zip(states, masks, scores, strict=True)
     }
     ending = "Greedy selection has no iterations."
-    return Step("label", scene, tuple(states), labelled=labelled, ending=ending)
+    return Step("label", scene, tuple(states), labelled=labelled, ending=ending, is_result=True)

@@ -22,7 +22,7 @@ _OUTSIDE_SEED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class ObjectSet:
     """A block's objects. Each array has an entry or a column for each of them."""
 
     pools: np.ndarray
@@ -39,10 +39,10 @@ class Cast:
     def __len__(self) -> int:
         return len(self.pools)
 
-    def only(self, kept: np.ndarray) -> "Cast":
+    def only(self, kept: np.ndarray) -> "ObjectSet":
         anchors = np.ascontiguousarray(self.anchors[:, kept])
         free = np.ascontiguousarray(self.free[:, kept]) if self.free.size else self.free
-        return Cast(self.pools[kept], self.seeds[kept], anchors, self.fixed[kept], free)
+        return ObjectSet(self.pools[kept], self.seeds[kept], anchors, self.fixed[kept], free)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,10 @@ class Block:
         self.segments = segments_of(self.members, self.sizes)
         self.score, self.alpha = seen.score[self.rows], seen.alpha[self.rows]
         self.target, self.weight = seen.target[self.rows], seen.weight[self.rows]
-        self.mixture = Mixture(scene.noise, self.alpha, self.target)
+        self.noises = [scene.noises[row] for row in self.rows]
+        self._sigma, self._rate = np.array([(own.sigma, own.rate) for own in self.noises]).T
+        self._is_exact = all(noise.is_exact for noise in self.noises)
+        self.mixture = Mixture(self._sigma, self._rate, self.alpha, self.target)
         self.fraction = np.zeros((len(self.sizes), len(clusters)))
         self._fraction_weight = np.zeros_like(self.fraction)
         for pool, cluster in enumerate(clusters):
@@ -86,43 +89,53 @@ class Block:
             self._fraction_weight[cells, pool] = cluster.fraction_weight
 
     def overlaps(self, theta: np.ndarray) -> np.ndarray:
+        """V(θ) of eq. 11, as (observations, objects)."""
         return overlap_table(self.segments, theta)
 
-    def e_step(self, theta: np.ndarray, cast: Cast, owners: np.ndarray | None = None) -> Beliefs:
+    def e_step(
+        self, theta: np.ndarray, object_set: ObjectSet, owners: np.ndarray | None = None
+    ) -> Beliefs:
         """Eq. 16. Without `owners`, each score goes to the object it overlaps most (eq. 10)."""
         table, everyone = self.overlaps(theta), np.arange(len(self.rows))
         if owners is None:
             # A proposal that touches no object goes to the one that it came closest to.
-            owners = (table + 1e-9 * self.overlaps(cast.anchors)).argmax(axis=1)
+            owners = (table + 1e-9 * self.overlaps(object_set.anchors)).argmax(axis=1)
         overlap = table[everyone, owners] * (owners >= 0)
         exclusion = np.ones(len(overlap))
-        if self.scene.settings.mutual_exclusion and not self.scene.noise.is_exact and len(cast) > 1:
+        if self.scene.settings.mutual_exclusion and not self._is_exact and len(object_set) > 1:
             rivals = best_overlaps_inside(theta, self.sizes, self.members)
             rivals[everyone, owners] = 0
             lead = np.maximum(rivals.max(axis=1) - overlap, 0)
             # An object that the user asked for is not argued away by one that they did not.
-            exclusion = np.exp(-self.scene.settings.beta * lead * ~cast.fixed[owners])
+            exclusion = np.exp(-self.scene.settings.beta * lead * ~object_set.fixed[owners])
         true_positive = exclusion * self.mixture.true_positive(overlap) * (owners >= 0)
         return Beliefs(owners, overlap, exclusion, true_positive)
 
     def m_step(
-        self, theta: np.ndarray, cast: Cast, assigned: np.ndarray, true_positive: np.ndarray
+        self,
+        theta: np.ndarray,
+        object_set: ObjectSet,
+        assigned: np.ndarray,
+        true_positive: np.ndarray,
     ) -> np.ndarray:
         """Eq. 20, from the better of θ and the solution of eq. 21.
 
         `assigned` is β and `true_positive` is E(z); both broadcast to (observations, objects).
         """
-        objective = self.objective(cast, assigned, true_positive)
-        problem = self._with_terms(objective, cast)
+        objective = self.objective(object_set, assigned, true_positive)
+        problem = self._with_terms(objective, object_set)
         if self.scene.settings.warm_start:
-            relaxed = self._with_terms(self._relaxed(objective, len(cast)), cast)
+            relaxed = self._with_terms(self._relaxed(objective, len(object_set)), object_set)
             warm, _ = minimise(relaxed, theta, self.sizes, _ITERATIONS // 5, 10 * _TOLERANCE)
             theta = min(theta, warm, key=lambda at: minimise(problem, at, self.sizes, 0, 0.0)[1])
         return minimise(problem, theta, self.sizes, _ITERATIONS, _TOLERANCE)[0]
 
-    def objective(self, cast: Cast, assigned: np.ndarray, true_positive: np.ndarray) -> Objective:
-        noise, settings = self.scene.noise, self.scene.settings
-        segment, column = np.divmod(np.flatnonzero(assigned), max(len(cast), 1))
+    def objective(
+        self, object_set: ObjectSet, assigned: np.ndarray, true_positive: np.ndarray
+    ) -> Objective:
+        """The coefficients of eq. 20, given β and E(z)."""
+        settings = self.scene.settings
+        segment, column = np.divmod(np.flatnonzero(assigned), max(len(object_set), 1))
         z = np.broadcast_to(true_positive, assigned.shape)[segment, column]
         weight = self.weight[segment]
         return Objective(
@@ -131,30 +144,32 @@ class Block:
             segment,
             column,
             self.target[segment],
-            weight * z / (2 * noise.sigma**2),
-            weight * (1 - z) * noise.rate,
-            cast.pools,
+            weight * z / (2 * self._sigma[segment] ** 2),
+            weight * (1 - z) * self._rate[segment],
+            object_set.pools,
             self.fraction,
             self._fraction_weight,
-            settings.regulariser / self._object_areas(cast, assigned),
-            cast.anchors if settings.shrink_to_seed else np.zeros_like(cast.anchors),
+            settings.regulariser / self._object_areas(object_set, assigned),
+            object_set.anchors if settings.shrink_to_seed else np.zeros_like(object_set.anchors),
             _OUTSIDE_SEED if settings.shrink_to_seed else 1.0,
-            cast.free,
+            object_set.free,
         )
 
-    def energies(self, theta: np.ndarray, cast: Cast, beliefs: Beliefs) -> dict[str, float]:
-        """Each term of the M-step's objective."""
+    def energies(
+        self, theta: np.ndarray, object_set: ObjectSet, beliefs: Beliefs
+    ) -> dict[str, float]:
+        """Each term of the M-step's objective (eq. 20)."""
         objective = self.objective(
-            cast, beliefs.assignment(len(cast)), beliefs.true_positive[:, None]
+            object_set, beliefs.assignment(len(object_set)), beliefs.true_positive[:, None]
         )
         values = dict(zip(ENERGY_NAMES, energies(objective, theta)[0], strict=True))
         for term in self.scene.terms:
-            values[term.name] = float(term.energy(theta, self._layout(cast))[0])
+            values[term.name] = float(term.energy(theta, self._layout(object_set))[0])
         return values
 
-    def _object_areas(self, cast: Cast, assigned: np.ndarray) -> np.ndarray:
+    def _object_areas(self, object_set: ObjectSet, assigned: np.ndarray) -> np.ndarray:
         """The denominator of eq. 27, or the seed's area where few proposals leave that at 0."""
-        areas = self.segments.areas[cast.seeds]
+        areas = self.segments.areas[object_set.seeds]
         if not self.scene.settings.paper_regulariser:
             return areas
         covered = self.sizes @ (self.members.T @ (assigned * self.alpha[:, None]) >= _DETECTIONS)
@@ -168,15 +183,15 @@ class Block:
             relaxed=True, pull=objective.pull * kept, push=objective.push * kept
         )
 
-    def _layout(self, cast: Cast) -> Layout:
+    def _layout(self, object_set: ObjectSet) -> Layout:
         categories = self.scene.evidence.categories
-        names = tuple(categories[self.clusters[pool].category].name for pool in cast.pools)
+        names = tuple(categories[self.clusters[pool].category].name for pool in object_set.pools)
         return Layout(self.scene.partition, self.superpixels, self.sizes, names)
 
-    def _with_terms(self, objective: Objective, cast: Cast) -> Objective | Function:
+    def _with_terms(self, objective: Objective, object_set: ObjectSet) -> Objective | Function:
         if not self.scene.terms:
             return objective
-        return partial(self._total_energy, objective, self._layout(cast))
+        return partial(self._total_energy, objective, self._layout(object_set))
 
     def _total_energy(
         self, objective: Objective, layout: Layout, theta: np.ndarray

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from csli.dataset import MAX_OBJECTS, Object
-from csli.errors import CsliError
-from csli.masks import Mask
+from csli.data.dataset import MAX_OBJECTS, Object
+from csli.data.masks import Mask
+from csli.utils.errors import CsliError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csli.inference.block import Beliefs, Block, Cast
+from csli.inference.block import Beliefs, Block, ObjectSet
 from csli.inference.objective import ENERGY_NAMES
 from csli.inference.scene import Cluster, Scene
 from csli.inference.starts import Start, Starts
@@ -22,7 +22,7 @@ class Hypothesis:
     """One cluster explained by a given number of objects."""
 
     block: Block
-    cast: Cast
+    object_set: ObjectSet
     theta: np.ndarray
     beliefs: Beliefs
     posterior: float
@@ -31,12 +31,12 @@ class Hypothesis:
 
     @property
     def count(self) -> int:
-        return len(self.cast)
+        return len(self.object_set)
 
     @property
     def plausibility(self) -> float:
         """The log of the product of its seeds' scores."""
-        return float(np.log(self.block.score[self.cast.seeds]).sum())
+        return float(np.log(self.block.score[self.object_set.seeds]).sum())
 
     @property
     def cluster(self) -> Cluster:
@@ -69,6 +69,7 @@ class CountSearch:
         return hypothesis
 
     def run(self) -> Search:
+        """Choose the count with the highest posterior (eq. 22)."""
         yield from self._search()
         while self.count < self.least:
             yield from self.test(self.count + 1)
@@ -109,6 +110,7 @@ class CountSearch:
         return self.gain(count) + _PLAUSIBILITY * lead
 
     def test(self, count: int) -> Search:
+        """Run EM with this many objects from each start, and keep the best by eq. 22."""
         if count in self.tested:
             return
         options = [self._empty()] if count == 0 else []
@@ -122,41 +124,45 @@ class CountSearch:
         fewer = self.tested.get(count - 1)
         if fewer is None:
             return self._starts.for_count(count)
-        return self._starts.for_count(count, (fewer.cast.seeds.tolist(), fewer.beliefs))
+        return self._starts.for_count(count, (fewer.object_set.seeds.tolist(), fewer.beliefs))
 
     def _empty(self) -> Hypothesis:
         nobody, theta = np.zeros(0, int), np.zeros((len(self._block.sizes), 0))
         zeros = np.zeros(len(self._block.rows))
         beliefs = Beliefs(np.full(len(zeros), -1), zeros, zeros + 1, zeros)
-        return self._judge(Cast(nobody, nobody, theta, nobody > 0), theta, beliefs, "")
+        return self._judge(ObjectSet(nobody, nobody, theta, nobody > 0), theta, beliefs, "")
 
     def _solve(self, start: Start) -> Hypothesis:
         block, count = self._block, len(start.seeds)
-        cast = Cast(np.zeros(count, int), start.seeds, start.anchors, np.full(count, self._fixed))
+        object_set = ObjectSet(
+            np.zeros(count, int), start.seeds, start.anchors, np.full(count, self._fixed)
+        )
         theta = start.anchors
         if start.true_positive is not None:
-            theta = block.m_step(theta, cast, start.true_positive > 0, start.true_positive)
-        beliefs = block.e_step(theta, cast)
+            theta = block.m_step(theta, object_set, start.true_positive > 0, start.true_positive)
+        beliefs = block.e_step(theta, object_set)
         for _ in range(_ITERATIONS):
             before, previous = theta, beliefs
             theta = block.m_step(
-                theta, cast, beliefs.assignment(count), beliefs.true_positive[:, None]
+                theta, object_set, beliefs.assignment(count), beliefs.true_positive[:, None]
             )
-            beliefs = block.e_step(theta, cast)
+            beliefs = block.e_step(theta, object_set)
             moved = block.sizes @ np.abs(theta - before) / (block.sizes @ before + 1)
             if moved.max() < _SETTLED and (beliefs.owners == previous.owners).mean() > 0.9:
                 break
-        return self._judge(cast, theta, beliefs, start.name)
+        return self._judge(object_set, theta, beliefs, start.name)
 
-    def _judge(self, cast: Cast, theta: np.ndarray, beliefs: Beliefs, start: str) -> Hypothesis:
+    def _judge(
+        self, object_set: ObjectSet, theta: np.ndarray, beliefs: Beliefs, start: str
+    ) -> Hypothesis:
         block = self._block
-        energies = block.energies(theta, cast, beliefs)
+        energies = block.energies(theta, object_set, beliefs)
         # Eq. 22 holds the overlaps' full density, not the M-step's stand-in, and no regulariser.
         for name in set(ENERGY_NAMES) - {"class fraction"}:
             del energies[name]
         posterior = block.weight @ block.mixture.log_density(beliefs.overlap)
-        posterior += len(cast) * np.log1p(-self._scene.settings.q) - sum(energies.values())
-        return Hypothesis(block, cast, theta, beliefs, float(posterior), start)
+        posterior += len(object_set) * np.log1p(-self._scene.settings.q) - sum(energies.values())
+        return Hypothesis(block, object_set, theta, beliefs, float(posterior), start)
 
 
 def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:

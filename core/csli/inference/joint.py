@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csli.inference.block import Beliefs, Block, Cast
+from csli.inference.block import Beliefs, Block, ObjectSet
 from csli.inference.confidence import confidence, confidence_cues
 from csli.inference.counts import Hypothesis
 from csli.inference.labelling import label
@@ -25,7 +25,7 @@ class Labelled:
 
 
 def object_states(
-    block: Block, cast: Cast, theta: np.ndarray, ids: np.ndarray
+    block: Block, object_set: ObjectSet, theta: np.ndarray, ids: np.ndarray
 ) -> tuple[ObjectState, ...]:
     seen, categories = block.scene.observations, block.scene.evidence.categories
     return tuple(
@@ -36,7 +36,7 @@ def object_states(
             block.superpixels[column > 0],
             column[column > 0],
         )
-        for number, seed, column in zip(ids, block.rows[cast.seeds], theta.T, strict=True)
+        for number, seed, column in zip(ids, block.rows[object_set.seeds], theta.T, strict=True)
     )
 
 
@@ -45,22 +45,28 @@ def support_of(block: Block, beliefs: Beliefs, ids: np.ndarray) -> Support:
     return Support(block.rows, owners, beliefs.overlap, beliefs.exclusion, beliefs.true_positive)
 
 
-def _settle_rival_seeds(block: Block, cast: Cast) -> Cast:
+def _settle_rival_seeds(block: Block, object_set: ObjectSet) -> ObjectSet:
     """Where two classes start from much the same seed, only the better is held to it."""
-    rivals = pair_overlaps(shared_areas(cast.anchors.T, block.sizes)) > 0.5
-    merit = block.score[cast.seeds] + cast.fixed
-    beaten = rivals & (merit[:, None] > merit) & ~cast.fixed
-    return replace(cast, anchors=cast.anchors * (cast.anchors @ beaten == 0))
+    rivals = pair_overlaps(shared_areas(object_set.anchors.T, block.sizes)) > 0.5
+    merit = block.score[object_set.seeds] + object_set.fixed
+    beaten = rivals & (merit[:, None] > merit) & ~object_set.fixed
+    return replace(object_set, anchors=object_set.anchors * (object_set.anchors @ beaten == 0))
 
 
-def _pin(block: Block, cast: Cast, theta: np.ndarray) -> Cast:
+def _pin(block: Block, object_set: ObjectSet, theta: np.ndarray) -> ObjectSet:
     """Give each scribble to the object most like its own, and hold `theta` where it says."""
     scene, seen = block.scene, block.scene.observations
-    free, fixed, anchors = np.ones(theta.shape, bool), cast.fixed.copy(), cast.anchors.copy()
-    unclaimed = np.ones(len(cast), bool)
+    free, fixed, anchors = (
+        np.ones(theta.shape, bool),
+        object_set.fixed.copy(),
+        object_set.anchors.copy(),
+    )
+    unclaimed = np.ones(len(object_set), bool)
     for pin in scene.pins:
         for row in np.flatnonzero(seen.proposal[block.rows] == pin.proposal)[:1]:
-            likeness = block.overlaps(theta)[row] * (cast.pools == block.pools[row]) * unclaimed
+            likeness = (
+                block.overlaps(theta)[row] * (object_set.pools == block.pools[row]) * unclaimed
+            )
             if not likeness.any():
                 continue
             column = likeness.argmax()
@@ -72,7 +78,11 @@ def _pin(block: Block, cast: Cast, theta: np.ndarray) -> Cast:
             theta[inside], theta[inside, column], theta[outside, column] = 0, 1, 0
             free[inside], free[outside, column] = False, False
             fixed[column], unclaimed[column] = True, False
-    return cast if unclaimed.all() else replace(cast, anchors=anchors, fixed=fixed, free=free)
+    return (
+        object_set
+        if unclaimed.all()
+        else replace(object_set, anchors=anchors, fixed=fixed, free=free)
+    )
 
 
 class Group:
@@ -88,39 +98,43 @@ class Group:
             columns = slice(first_column, first_column + hypothesis.count)
             theta[cells, columns], anchors[cells, columns] = (
                 hypothesis.theta,
-                hypothesis.cast.anchors,
+                hypothesis.object_set.anchors,
             )
-            seeds.append(hypothesis.cast.seeds + first_row)
+            seeds.append(hypothesis.object_set.seeds + first_row)
             owners.append(hypothesis.beliefs.owners + first_column)
             first_row, first_column = first_row + len(hypothesis.block.rows), columns.stop
         pools = np.repeat(np.arange(len(counts)), counts)
-        fixed = np.concatenate([h.cast.fixed for h in hypotheses])
+        fixed = np.concatenate([h.object_set.fixed for h in hypotheses])
         self._block = block
-        self._cast = _settle_rival_seeds(block, Cast(pools, np.concatenate(seeds), anchors, fixed))
-        self._cast = _pin(block, self._cast, theta)
+        self._object_set = _settle_rival_seeds(
+            block, ObjectSet(pools, np.concatenate(seeds), anchors, fixed)
+        )
+        self._object_set = _pin(block, self._object_set, theta)
         self._ids, self._owners = np.concatenate(ids), np.concatenate(owners)
         self.settled = False
         self._set_theta(theta)
 
     def _set_theta(self, theta: np.ndarray) -> None:
         self._theta = theta
-        self.objects = object_states(self._block, self._cast, theta, self._ids)
+        self.objects = object_states(self._block, self._object_set, theta, self._ids)
 
     def _set_beliefs(self, beliefs: Beliefs) -> None:
         self._beliefs = beliefs
         self.support = support_of(self._block, beliefs, self._ids)
-        self.energies = self._block.energies(self._theta, self._cast, beliefs)
+        self.energies = self._block.energies(self._theta, self._object_set, beliefs)
 
     def e_step(self) -> None:
-        self._set_beliefs(self._block.e_step(self._theta, self._cast, self._owners))
+        """Eq. 16, with each score held to the object that the count search gave it."""
+        self._set_beliefs(self._block.e_step(self._theta, self._object_set, self._owners))
 
     def m_step(self) -> None:
+        """Eq. 20, over all the group's classes at once (section 4.5)."""
         block, beliefs = self._block, self._beliefs
         # Classes were counted apart, so at first their objects may claim a superpixel twice.
         start = self._theta.copy()
         project_rows(start)
-        assigned = beliefs.assignment(len(self._cast))
-        theta = block.m_step(start, self._cast, assigned, beliefs.true_positive[:, None])
+        assigned = beliefs.assignment(len(self._object_set))
+        theta = block.m_step(start, self._object_set, assigned, beliefs.true_positive[:, None])
         moved = block.sizes @ np.abs(theta - self._theta) / (block.sizes @ self._theta + 1)
         self.settled = bool(moved.max() < _SETTLED)
         self._set_theta(theta)
@@ -129,10 +143,10 @@ class Group:
 
     def prune_negligible(self) -> dict[int, str]:
         """Drop objects with hardly any θ or any true positive (section 4.3)."""
-        assigned = self._beliefs.assignment(len(self._cast))
+        assigned = self._beliefs.assignment(len(self._object_set))
         best_z = (assigned * self._beliefs.true_positive[:, None]).max(axis=0)
         reasons = {}
-        for column in np.flatnonzero(~self._cast.fixed).tolist():
+        for column in np.flatnonzero(~self._object_set.fixed).tolist():
             if self._theta[:, column].max() < _NEGLIGIBLE:
                 reasons[column] = f"its θ was under {_NEGLIGIBLE} everywhere"
             elif best_z[column] < _NEGLIGIBLE:
@@ -141,12 +155,16 @@ class Group:
 
     def prune_doubtful(self) -> dict[int, str]:
         """Drop objects that are unlikely to be right. Of rivals, only the weakest goes at once."""
-        least = self._block.scene.noise.least_confidence
         chances = np.array([item.confidence for item in self.labelling().values()])
         reasons: dict[int, str] = {}
         for column in np.argsort(chances).tolist():
+            least = self._block.noises[self._object_set.seeds[column]].least_confidence
             contested = self._theta[:, column] @ self._theta[:, list(reasons)] > 0.25
-            if chances[column] < least and not self._cast.fixed[column] and not contested.any():
+            if (
+                chances[column] < least
+                and not self._object_set.fixed[column]
+                and not contested.any()
+            ):
                 reasons[column] = f"its confidence, {chances[column]:.2f}, was under {least:g}"
         return self._drop(reasons)
 
@@ -155,7 +173,7 @@ class Group:
         if dropped:
             kept = np.isin(self._ids, list(dropped), invert=True)
             self._owners = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[self._owners]
-            self._cast, self._ids = self._cast.only(kept), self._ids[kept]
+            self._object_set, self._ids = self._object_set.only(kept), self._ids[kept]
             self._set_theta(np.ascontiguousarray(self._theta[:, kept]))
             true_positive = self._beliefs.true_positive * (self._owners >= 0)
             self._set_beliefs(
@@ -165,14 +183,17 @@ class Group:
         return dropped
 
     def labelling(self) -> dict[int, Labelled]:
-        """Each object's optimal segment under the present θ; it may be empty."""
-        block, cast = self._block, self._cast
-        if not len(cast):
+        """Each object's optimal segment under the present θ (section 6); it may be empty."""
+        block, object_set = self._block, self._object_set
+        if not len(object_set):
             return {}
         search = block.scene.settings.branch_and_bound
-        owners, overlaps = label(self._theta, block.sizes, cast.fixed, search)
-        cues = confidence_cues(block, cast, owners, overlaps)
-        chances = confidence(cues, block.scene.noise)
+        owners, overlaps = label(self._theta, block.sizes, object_set.fixed, search)
+        cues = confidence_cues(block, object_set, owners, overlaps)
+        chances = [
+            confidence(own, block.noises[seed])
+            for own, seed in zip(cues, object_set.seeds, strict=True)
+        ]
         return {
             number: Labelled(block.superpixels[owners == column], cues[column], chances[column])
             for column, number in enumerate(self._ids.tolist())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from csli.masks import Mask, Shape, masks_from_labels
+from csli.data.masks import Mask, Shape, masks_from_labels
 
 # However small a proposal is, parts above this share of it are kept.
 _KEPT_SHARE = 0.02

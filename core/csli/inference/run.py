@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from csli.dataset import Object
-from csli.evidence import Evidence
+from csli.data.dataset import Object
+from csli.data.evidence import Evidence
 from csli.inference.baselines import greedy_step
 from csli.inference.constraints import Constraints
 from csli.inference.counts import CountSearch, Hypothesis, Search, share_out
@@ -18,7 +18,7 @@ from csli.inference.scene import Scene, build_scene, linked_groups
 from csli.inference.settings import Settings
 from csli.inference.steps import CountTest, Kind, Step
 from csli.inference.terms import Term
-from csli.wording import counted
+from csli.utils.text import counted
 
 
 def infer(
@@ -45,20 +45,21 @@ def last_step(steps: Iterator[Step]) -> Step:
 
 
 def _count_objects(scene: Scene) -> Generator[Step, None, list[Group]]:
+    """Section 4.4."""
     searches = [CountSearch(scene, cluster) for cluster in scene.clusters]
     ids: dict[Hypothesis, np.ndarray] = {}
     numbers, places = count(1), {cluster: place for place, cluster in enumerate(scene.clusters)}
     for hypothesis in _hypotheses(scene, searches):
-        block, cast = hypothesis.block, hypothesis.cast
+        block, object_set = hypothesis.block, hypothesis.object_set
         own = ids[hypothesis] = np.fromiter(numbers, int, hypothesis.count)
         name = scene.evidence.categories[hypothesis.cluster.category].name
         cluster = places[hypothesis.cluster]
         yield Step(
             "count",
             scene,
-            object_states(block, cast, hypothesis.theta, own),
+            object_states(block, object_set, hypothesis.theta, own),
             (support_of(block, hypothesis.beliefs, own),),
-            test=CountTest(name, cluster, len(cast), hypothesis.posterior, hypothesis.start),
+            test=CountTest(name, cluster, len(object_set), hypothesis.posterior, hypothesis.start),
         )
     chosen = [search.chosen for search in searches if search.count]
     reach = np.zeros((len(chosen), len(scene.partition.sizes)), bool)
@@ -78,6 +79,7 @@ def _hypotheses(scene: Scene, searches: list[CountSearch]) -> Search:
 
 
 def _joint_em(scene: Scene, groups: list[Group]) -> Generator[Step, None, tuple[int, str]]:
+    """Section 4.3: eq. 16 and eq. 20 in turn, and pruning, until θ settles."""
     settings = scene.settings
     if not groups and scene.constraints.confirmed:
         return 0, "Nothing more was found beside the confirmed objects."
@@ -108,6 +110,7 @@ def _joint_em(scene: Scene, groups: list[Group]) -> Generator[Step, None, tuple[
 
 
 def _label(scene: Scene, groups: list[Group], iteration: int, ending: str) -> Step:
+    """Section 6."""
     found = {n: item for g in groups for n, item in g.labelling().items() if item.superpixels.size}
     names = {state.id: state.category for group in groups for state in group.objects}
     places = {category.name: place for place, category in enumerate(scene.evidence.categories)}
@@ -119,7 +122,16 @@ def _label(scene: Scene, groups: list[Group], iteration: int, ending: str) -> St
         for (number, item), mask in zip(found.items(), masks, strict=True)
     }
     cues = {number: item.cues for number, item in found.items()}
-    return _step("label", scene, groups, iteration, labelled=labelled, cues=cues, ending=ending)
+    return _step(
+        "label",
+        scene,
+        groups,
+        iteration,
+        labelled=labelled,
+        cues=cues,
+        ending=ending,
+        is_result=True,
+    )
 
 
 def _step(kind: Kind, scene: Scene, groups: list[Group], iteration: int, **details: Any) -> Step:

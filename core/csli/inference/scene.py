@@ -8,15 +8,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from csli.dataset import category_index
-from csli.errors import CsliError
-from csli.evidence import Evidence, NoiseModel
-from csli.grids import resample
+from csli.data.dataset import category_index
+from csli.data.evidence import Evidence, NoiseModel
+from csli.data.resample import resample
+from csli.inference.apply_constraints import Pin, apply_corrections, remaining_counts
 from csli.inference.constraints import Constraints
-from csli.inference.corrections import Pin, apply_corrections, remaining_counts
 from csli.inference.partition import Partition, identifiable_partition
 from csli.inference.settings import FITTED, Settings
 from csli.inference.terms import Term
+from csli.utils.errors import CsliError
 
 _NEAR_COPY = 0.8
 _MAPPED = 1e-3
@@ -62,7 +62,7 @@ class Scene:
     settings: Settings
     terms: tuple[Term, ...]
     noise: NoiseModel
-    """The evidence's, with what the settings overrule."""
+    """The evidence's first, with what the settings overrule."""
     scores: np.ndarray
     """The evidence's, with the constraints' changes."""
     partition: Partition
@@ -70,6 +70,12 @@ class Scene:
     counts: Mapping[str, int]
     """The fixed counts, less the objects that the user has confirmed."""
     pins: tuple[Pin, ...]
+
+    @cached_property
+    def noises(self) -> list[NoiseModel]:
+        """Each observation's noise model, which is that of its group of scores."""
+        noises, groups = _noise_groups(self.evidence, self.settings)
+        return [noises[group] for group in groups[self.observations.proposal]]
 
     def fixed_count(self, category: int) -> int | None:
         return self.counts.get(self.evidence.categories[category].name)
@@ -106,6 +112,7 @@ class Scene:
 def build_scene(
     evidence: Evidence, constraints: Constraints, settings: Settings, terms: tuple[Term, ...]
 ) -> Scene:
+    """Partition the picture (definition 6), and look up α and g (section 4.2) for each score."""
     evidence, pins = apply_corrections(evidence, constraints)
     scores, counts = _constrained_scores(evidence, constraints), remaining_counts(constraints)
     proposal, category = np.nonzero(
@@ -118,27 +125,39 @@ def build_scene(
     partition = identifiable_partition(masks + cuts, evidence.shape, smallest)
     partition = replace(partition, members=partition.members[: len(masks)])
 
-    given = {name: value for name in FITTED if (value := getattr(settings, name)) is not None}
-    noise = replace(evidence.noise, **given)
+    noises, groups = _noise_groups(evidence, settings)
     score = scores[proposal, category]
-    target = noise.expected_overlap(score) if settings.bias_correction else score
-    weight = np.ones(len(score))
-    # Any weights give the same answer without noise (section 7.1).
-    if not noise.is_exact and len(score):
-        weight = _proposal_weights(partition, settings)[rows]
-        weight = weight * target**2 if settings.score_weights else weight
+    alpha, target, weight = np.ones(len(score)), score.copy(), np.ones(len(score))
+    for group, noise in enumerate(noises):
+        own = groups[proposal] == group
+        alpha[own] = noise.true_positive_chance(score[own])
+        if settings.bias_correction:
+            target[own] = noise.expected_overlap(score[own])
+        # Any weights give the same answer without noise (section 7.1).
+        if not noise.is_exact and own.any():
+            weight[own] = _proposal_weights(partition, settings)[rows[own]]
+            weight[own] *= target[own] ** 2 if settings.score_weights else 1
     observations = Observations(
-        proposal,
-        category,
-        score,
-        noise.true_positive_chance(score),
-        target,
-        weight,
-        partition.members[rows],
+        proposal, category, score, alpha, target, weight, partition.members[rows]
     )
     return Scene(
-        evidence, constraints, settings, terms, noise, scores, partition, observations, counts, pins
+        evidence,
+        constraints,
+        settings,
+        terms,
+        noises[0],
+        scores,
+        partition,
+        observations,
+        counts,
+        pins,
     )
+
+
+def _noise_groups(evidence: Evidence, settings: Settings) -> tuple[list[NoiseModel], np.ndarray]:
+    given = {name: value for name in FITTED if (value := getattr(settings, name)) is not None}
+    noises, groups = evidence.groups()
+    return [replace(noise, **given) for noise in noises], groups
 
 
 def linked_groups(members: np.ndarray) -> list[np.ndarray]:
@@ -197,9 +216,10 @@ def _taking_part(
     usable[list(constraints.ignored)] = False
     scores = scores * usable[:, None]
     chosen = scores >= settings.least_score
-    if evidence.noise.is_exact:
-        # An exact low score says as much as a high one: where the object is not.
-        chosen = (scores > 0) & chosen.any(axis=0)
+    noises, groups = evidence.groups()
+    is_exact = np.array([noise.is_exact for noise in noises])[groups]
+    # An exact low score says as much as a high one: where the object is not.
+    chosen[is_exact] = (scores[is_exact] > 0) & chosen.any(axis=0)
     for name, count in constraints.counts.items():
         column = category_index(evidence.categories, name)
         if evidence.categories[column].stuff and count > 1:

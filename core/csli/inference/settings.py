@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from csli.errors import CsliError
-from csli.files import read_json, write_json
+from csli.utils.errors import CsliError
+from csli.utils.files import read_json, write_json
 
 METHODS = ("csi", "nms", "sequential")
 FITTED = ("sigma", "rate", "least_confidence")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from csli.dataset import Object
+from csli.data.dataset import Object
 
 if TYPE_CHECKING:
     from csli.inference.scene import Scene
@@ -72,6 +72,8 @@ class Step:
     """What each of those objects' confidence was computed from."""
     ending: str = ""
     """Why the run ended, in the label step."""
+    is_result: bool = False
+    """True of a label step that no further round follows."""
 
     def theta(self, state: ObjectState) -> np.ndarray:
         """An object's θ in every superpixel. Index it with the partition's labels for a map."""

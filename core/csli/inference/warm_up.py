@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from csli.dataset import Category
-from csli.evidence import Evidence, NoiseModel, Proposal
+from csli.data.dataset import Category
+from csli.data.evidence import Evidence, NoiseModel, Proposal
+from csli.data.masks import Mask
 from csli.inference.run import infer
-from csli.masks import Mask
-from csli.progress import Progress
+from csli.utils.progress import Progress
 
 
 def warm_up(progress: Progress) -> None:

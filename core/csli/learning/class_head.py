@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from csli.features.tokens import CHANNELS, with_context
 from csli.learning.lessons import Patches
 from csli.learning.linear import Linear, fit_linear
-from csli.learning.perceptron import Perceptron, fit_perceptron, noise_from
+from csli.learning.mlp import Perceptron, fit_perceptron, noise_from
+from csli.learning.tokens import CHANNELS, with_context
 
 _TOKEN_NOISE = 0.7
 _PICTURE_NOISE = 0.5

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from csli.errors import CsliError
-from csli.records import RecordFile
+from csli.utils.errors import CsliError
+from csli.utils.serialization import RecordFile
 
 
 @dataclass(frozen=True, eq=False)

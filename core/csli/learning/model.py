@@ -1,28 +1,22 @@
 """Everything that was learned, as one file."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-
-from csli.archive import Archive
-from csli.dataset import Category
-from csli.errors import ModelError
-from csli.evidence import NoiseModel
+from csli.data.dataset import Category
+from csli.data.evidence import NoiseModel
 from csli.learning.class_head import Head
-from csli.learning.crowd import CrowdModel
 from csli.learning.lessons import Patches, destinations
 from csli.learning.linear import Linear
-from csli.learning.perceptron import Perceptron
-
-# Version 1 is version 2 with a perceptron for a head, no prior and no crowd.
-_ARCHIVE = Archive("model", 2, ModelError)
-Arrays = Mapping[str, np.ndarray]
+from csli.learning.migrations import flat_model
+from csli.learning.mlp import Perceptron
+from csli.learning.small_objects import CrowdModel
+from csli.utils.errors import ModelError
+from csli.utils.serialization import RecordFile, digest_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +30,15 @@ class Model:
     crowd: CrowdModel | None = None
     """Finds the classes whose objects are small; the class head finds the rest."""
 
+    def __post_init__(self) -> None:
+        if len(self.class_head.layer.output_bias) != 1 + len(self.categories):
+            raise ValueError("the classes do not match the class head")
+
     @cached_property
     def digest(self) -> str:
         """Tells this model's results from another's."""
-        header, arrays = self._contents()
-        digest = hashlib.sha256(repr(header).encode())
-        for array in arrays.values():
-            digest.update(array.tobytes())
-        return digest.hexdigest()
+        classes = [(category.name, category.stuff) for category in self.categories]
+        return digest_of((classes, self.class_head, self.regressor, self.noise, self.crowd))
 
     @property
     def names(self) -> list[str]:
@@ -64,18 +59,10 @@ class Model:
             crowd=self.crowd and replace(self.crowd, classes=places[self.crowd.classes]),
         )
 
-    def _contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        header = {
-            "categories": [{"name": c.name, "stuff": c.stuff} for c in self.categories],
-            "noise": asdict(self.noise),
-            "crowd": self.crowd and {"size": self.crowd.size, "noise": asdict(self.crowd.noise)},
-        }
-        return header, _arrays(self, "")
-
     def save(self, path: Path | str) -> None:
-        header, arrays = self._contents()
-        arrays["trained_on"] = np.array(sorted(self.trained_on), np.uint64)
-        _ARCHIVE.write(Path(path), header, arrays)
+        """Write the model as one file."""
+        bare = tuple(Category(category.name, category.stuff) for category in self.categories)
+        _FILE.save(path, replace(self, categories=bare))
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Self:
@@ -85,52 +72,13 @@ class Model:
             raise ModelError(
                 f"{path}: no such model file; check the path, or make one with csli train"
             )
-        with _ARCHIVE.read(path) as (header, arrays):
-            head = _head(arrays, "class_head")
-            categories = tuple(Category(**entry) for entry in header["categories"])
-            if len(head.layer.output_bias) != 1 + len(categories):
-                raise ValueError("the classes do not match the class head")
-            return cls(
-                categories,
-                head,
-                _part(Perceptron, arrays, "regressor"),
-                NoiseModel.from_json(header["noise"]),
-                frozenset(arrays["trained_on"].tolist()),
-                _crowd(header["crowd"], arrays) if header.get("crowd") else None,
-            )
+        return _FILE.load(path)
 
 
-def _arrays(value: Any, name: str) -> dict[str, np.ndarray]:
-    """Every array within a value, by its path. A head's layer goes by the head's own name."""
-    if isinstance(value, np.ndarray):
-        return {name.removeprefix("."): value}
-    found: dict[str, np.ndarray] = {}
-    for entry in fields(value) if is_dataclass(value) else ():
-        path = name if entry.name == "layer" else f"{name}.{entry.name}"
-        found |= _arrays(getattr(value, entry.name), path)
-    return found
-
-
-def _part(kind: Any, arrays: Arrays, name: str) -> Any:
-    return kind(*(arrays[f"{name}.{entry.name}"] for entry in fields(kind)))
-
-
-def _head(arrays: Arrays, name: str) -> Head:
-    layer = _part(Linear if f"{name}.weights" in arrays else Perceptron, arrays, name)
-    if f"{name}.inherit" not in arrays:
-        return Head(layer)
-    return Head(layer, _head(arrays, f"{name}.prior"), arrays[f"{name}.inherit"])
-
-
-def _crowd(header: Mapping[str, Any], arrays: Arrays) -> CrowdModel:
-    has_regressor = "crowd.regressor.output_bias" in arrays
-    return CrowdModel(
-        arrays["crowd.classes"],
-        float(header["size"]),
-        _head(arrays, "crowd.class_head"),
-        arrays["crowd.basis"],
-        _part(Perceptron, arrays, "crowd.pixel_head"),
-        _part(Patches, arrays, "crowd.memory"),
-        NoiseModel.from_json(header["noise"]),
-        _part(Perceptron, arrays, "crowd.regressor") if has_regressor else None,
-    )
+_FILE = RecordFile(
+    "model",
+    3,
+    (Model, Category, Head, Linear, Perceptron, NoiseModel, CrowdModel, Patches),
+    error=ModelError,
+    migrations=dict.fromkeys((1, 2), lambda *file: Model(*flat_model(*file))),
+)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from csli.evidence import NoiseModel
+from csli.data.evidence import NoiseModel
 
 _KNOTS = np.arange(11) / 10
 _BANDWIDTH = 0.06

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csli.learning.perceptron import Perceptron, fit_perceptron
+from csli.learning.mlp import Perceptron, fit_perceptron
 
 # True overlaps are bimodal, and are learned better as a histogram than as one number.
 _LEVELS = np.linspace(0, 1, 11, dtype=np.float32)

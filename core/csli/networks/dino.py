@@ -7,7 +7,7 @@ import numpy as np
 
 from csli.networks.runtime import is_rounded, normalised_pixels, open_session, run
 from csli.networks.weights import DINO, load_weights
-from csli.progress import Progress, silent
+from csli.utils.progress import Progress, silent
 
 PATCH = 14
 TOKEN_BUDGET = 1000

@@ -1,20 +1,24 @@
 """Sessions on graphs that are assembled once and cached, and the pixels that they take."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import onnxruntime
-from onnxruntime import InferenceSession, SessionOptions
 from PIL import Image
 
-from csli.errors import CsliError
-from csli.files import atomic_write, cache_folder, file_digest
-from csli.priority import at_low_priority, giving_way
+from csli.utils.errors import CsliError
+from csli.utils.files import atomic_write, cache_folder, file_digest
+from csli.utils.priority import at_low_priority, giving_way
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 # Raise this when a graph changes, so that cached ones are assembled again.
 _GRAPH_VERSION = 3
@@ -30,6 +34,8 @@ _direct_ml = threading.Lock()
 
 def provider() -> str:
     """The one that `CSLI_PROVIDER` names, else an installed one for a GPU, else the CPU."""
+    import onnxruntime  # Only now, since some sources need no network.
+
     installed = onnxruntime.get_available_providers()
     if (named := os.environ.get("CSLI_PROVIDER")) and named not in installed:
         raise CsliError(f"CSLI_PROVIDER is {named}, but onnxruntime has {', '.join(installed)}")
@@ -78,6 +84,8 @@ def _threads() -> int:
 
 
 def _start(graph: str | bytes) -> InferenceSession:
+    from onnxruntime import InferenceSession, SessionOptions
+
     options = SessionOptions()
     options.intra_op_num_threads = _threads()
     options.log_severity_level = 4

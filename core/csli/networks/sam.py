@@ -9,7 +9,7 @@ import numpy as np
 
 from csli.networks.runtime import is_rounded, normalised_pixels, open_session, run
 from csli.networks.weights import SAM, load_weights
-from csli.progress import Progress, silent
+from csli.utils.progress import Progress, silent
 
 Embedding = Mapping[str, np.ndarray]
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file
 
-from csli.errors import Cancelled, WeightsError
-from csli.files import file_digest
-from csli.progress import Progress
+from csli.utils.errors import Cancelled, WeightsError
+from csli.utils.files import file_digest
+from csli.utils.progress import Progress
 
 _FILE = "model.safetensors"
 

@@ -6,14 +6,14 @@ from collections.abc import Callable, Container, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from csli.dataset import MAX_CLASSES, Category
-from csli.errors import ProjectError
-from csli.palette import PALETTE
+from csli.data.dataset import MAX_CLASSES, Category
 from csli.project import edits
 from csli.project.database import Database
 from csli.project.history import Recorder
 from csli.project.sheet import ProjectClass, Sheet
-from csli.project.sheet_store import SheetStore
+from csli.project.store import SheetStore
+from csli.utils.errors import ProjectError
+from csli.utils.palette import PALETTE
 
 Stepper = Callable[[str], AbstractContextManager[Recorder]]
 

@@ -5,18 +5,18 @@ import re
 import sqlite3
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from csli.errors import NeedsLocation, ProjectDamaged, ProjectError, ProjectInUse, SaveFailed
-from csli.files import move
+from csli.utils.errors import NeedsLocation, ProjectDamaged, ProjectError, ProjectInUse, SaveFailed
+from csli.utils.files import move
 
 if TYPE_CHECKING:
     from filelock import FileLock
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"CSLI")
 
 _WRITER_WAITS, _READER_WAITS = 2, 60
@@ -67,6 +67,8 @@ CREATE TABLE changes (
     key INTEGER NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, PRIMARY KEY (step, kind, key));
 CREATE INDEX changes_by_picture ON changes (picture, step);
 """
+_COLUMNS = """SELECT own.name || '.' || field.name FROM sqlite_master AS own,
+    pragma_table_info(own.name) AS field WHERE own.type = 'table'"""
 
 
 class Database:
@@ -76,7 +78,13 @@ class Database:
     copy the file without it.
     """
 
-    def __init__(self, path: Path | None, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        read_only: bool = False,
+        before_migrating: Callable[["Database"], None] = lambda _: None,
+    ) -> None:
+        self._before_migrating = before_migrating
         self.path: Path | None = None
         self.read_only = read_only
         self._lock: FileLock | None = None
@@ -222,14 +230,43 @@ class Database:
         try:
             if self.value("PRAGMA application_id") != _APPLICATION_ID:
                 raise self._damaged("it is not a CSLI project")
-            if self.value("PRAGMA user_version") > FORMAT_VERSION:
+            if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
                 raise ProjectError(f"{path}: was saved by a newer CSLI; upgrade to open it")
             if not self.read_only and (verdict := self.value("PRAGMA quick_check(1)")) != "ok":
                 raise self._damaged(verdict.splitlines()[-1])
+            if version < FORMAT_VERSION:
+                self._migrate(version)
+            self._require_columns()
             self._revision, self._stamp = self.meta("revision"), _stamp(path)
         except BaseException:
             self._connection.close()
             raise
+
+    def _migrate(self, version: int) -> None:
+        """In one transaction. A reader works on a copy in memory, and leaves the file as it is."""
+        from csli.project.migrations import MIGRATIONS
+
+        with self._explained():
+            if self.read_only:
+                with closing(self._connection) as stored:
+                    self._connection = _connect(":memory:")
+                    stored.backup(self._connection)
+            else:
+                self._before_migrating(self)
+            self.execute("BEGIN IMMEDIATE")
+            for start in range(max(version, 1), FORMAT_VERSION):
+                MIGRATIONS[start](self._connection)
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            if not self.read_only:
+                self.set_meta("revision", uuid.uuid4().hex)
+            self.execute("COMMIT")
+
+    def _require_columns(self) -> None:
+        with closing(_connect(":memory:")) as blank:
+            blank.executescript(_SCHEMA)
+            wanted = {row[0] for row in blank.execute(_COLUMNS)}
+        if missing := wanted - {row[0] for row in self.rows(_COLUMNS)}:
+            raise self._unfamiliar(f"no such column: {min(missing)}")
 
     @property
     def was_overwritten(self) -> bool:
@@ -257,6 +294,12 @@ class Database:
             f"{self.path}: is damaged ({cause}) and was left as it is; restore a backup"
         )
 
+    def _unfamiliar(self, cause: object) -> ProjectError:
+        return ProjectError(
+            f"{self.path}: is not laid out as this CSLI expects ({cause}), and was left as it is; "
+            "open it with the CSLI that saved it"
+        )
+
     @contextmanager
     def _explained(self, path: Path | None = None) -> Iterator[None]:
         try:
@@ -265,6 +308,8 @@ class Database:
             raise ProjectError(f"{error.object!a}: is not valid Unicode; rename it") from error
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if re.search("no such (column|table)|no column named|values were supplied", str(error)):
+                raise self._unfamiliar(error) from error
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(error) from error
             if not isinstance(error, sqlite3.OperationalError):

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from csli.dataset import MAX_OBJECTS
-from csli.errors import ProjectError
-from csli.masks import Mask, overlaps, union
-from csli.project.mask_index import MaskIndex
+from csli.data.dataset import MAX_OBJECTS
+from csli.data.mask_index import MaskIndex
+from csli.data.masks import Mask, overlaps, union
 from csli.project.sheet import ALIKE, CHECKED, Item, Sheet, State, new_id
+from csli.utils.errors import ProjectError
 
 # A shape with this share of its pixels on other objects is meant to lie on them.
 _MOSTLY = 0.5
@@ -322,3 +322,12 @@ def _touched(sheet: Sheet) -> Sheet:
     if sheet.state is State.DONE and all(item.confirmed for item in sheet.objects):
         return sheet
     return ask_engine(sheet)
+
+
+def clear_of_things(region: Mask, sheet: Sheet, stuff: Collection[int]) -> Mask:
+    """Stuff goes around proposed things, whose outlines are finer than a region's.
+
+    One that makes up most of the region is what the user means to overrule.
+    """
+    things = (item.mask for item in sheet.objects if item.class_id not in stuff)
+    return region.less(mask for mask in things if 2 * mask.intersection(region) < region.area)

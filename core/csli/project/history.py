@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from csli.errors import ProjectError
 from csli.project.database import Database
-from csli.wording import counted
+from csli.utils.errors import ProjectError
+from csli.utils.text import counted
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from csli.errors import CsliError, PictureError
-from csli.files import file_digest
-from csli.masks import Shape
-from csli.pictures import fingerprint, picture_names, read_picture
+from csli.data.masks import Shape
+from csli.data.pictures import fingerprint, picture_names, read_picture
 from csli.project.database import Database
+from csli.utils.errors import CsliError, PictureError
+from csli.utils.files import file_digest
 
 WORKED = "state NOT IN ('new', 'proposed')"
 _MOST_READ = 500

@@ -1,5 +1,6 @@
 """A folder of pictures with its annotations, classes and history."""
 
+import weakref
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -7,16 +8,16 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from csli.dataset import Category
-from csli.errors import CsliError, ProjectError
-from csli.pictures import natural_order, picture_names
-from csli.project import edits, identity, places
+from csli.data.dataset import Category
+from csli.data.pictures import natural_order, picture_names
+from csli.project import edits, identity, paths
 from csli.project.classes import Classes
 from csli.project.database import Database
 from csli.project.history import History, HistoryStep, Recorder
 from csli.project.identity import Content
 from csli.project.sheet import Sheet, State, new_id
-from csli.project.sheet_store import SheetStore
+from csli.project.store import SheetStore
+from csli.utils.errors import CsliError, ProjectError
 
 MAX_PICTURES = 1_000_000
 Change = Callable[[Sheet], Sheet]
@@ -39,25 +40,59 @@ class Project:
         self.folder = Path(folder)
         if not self.folder.is_dir():
             raise ProjectError(f"{folder}: no such folder")
-        self.path = location or places.project_file(self.folder)
+        self.path = location or paths.project_file(self.folder)
         self.database = Database(
-            self.path if self.path.exists() else None, read_only and self.path.exists()
+            self.path if self.path.exists() else None, read_only and self.path.exists(), _try_backup
         )
         self.store, self._history = SheetStore(self.database), History(self.database)
         self.classes = Classes(self.database, self.store, partial(self.step, of_classes=True))
         self.is_read_only = read_only
         self.warnings: list[str] = []
         """What the user should know about the state in which the project was found."""
-        if self.database.path is None and places.backups(self.folder):
+        if self.database.path is None and paths.backups(self.folder):
             self.warnings.append(f"{self.path} has gone, but it can be restored from a backup.")
         elif not (read_only or lazily) or (self.database.path and not read_only):
             self.keep_at(self.path)
         self.warnings += [
             f"{copy.name} may be a conflict copy of this project, with edits that this one lacks."
-            for copy in places.conflict_copies(self.path)
+            for copy in paths.conflict_copies(self.path)
         ]
         if self.database.read_only:
             self.follow_moves()
+
+    @property
+    def id(self) -> str:
+        """Copies of a project share it."""
+        return self.database.meta("id")
+
+    @property
+    def has_file(self) -> bool:
+        """False while a lazy project is only in memory."""
+        return self.database.path is not None
+
+    @property
+    def takes_changes(self) -> bool:
+        """A project with no file takes the engine's proposals even if it is only being viewed."""
+        return not self.database.read_only
+
+    def note(self, key: str) -> str:
+        """A text that is kept with the project, outside the history; empty if there is none."""
+        return self.database.meta(key) or ""
+
+    def set_note(self, key: str, text: str) -> None:
+        with self.database.transaction():
+            self.database.set_meta(key, text)
+
+    def copy_to(self, path: Path) -> None:
+        self.database.copy_to(path)
+
+    def holds(self, row: int, name: str, content: Content) -> bool:
+        """Whether a picture's row belongs to this file."""
+        return identity.matching_row(self.database, name, content) == row
+
+    def is_current(self, name: str, digest: str) -> bool:
+        """Whether the file with this digest is the one that the stored sheet belongs to."""
+        return identity.is_current(self.database, name, digest)
 
     def __enter__(self) -> Self:
         return self
@@ -68,9 +103,12 @@ class Project:
     def close(self) -> None:
         """The last backup is of what this program wrote, even if the file was replaced since."""
         if self.database.path and not self.is_read_only and not self.database.was_overwritten:
-            with suppress(CsliError):
-                places.back_up(self.database)
+            _try_backup(self.database)
         self.database.close()
+
+    def close_when_unused(self) -> None:
+        """For a reader whose data set is handed on."""
+        weakref.finalize(self, self.database.close)
 
     def keep_at(self, path: Path) -> None:
         """Give a project that is still in memory its file."""
@@ -78,7 +116,7 @@ class Project:
             self.database.keep_at(path)
             self.path = path
         try:
-            places.remember(self.folder, self.path, self.database.meta("id"))
+            paths.remember(self.folder, self.path, self.database.meta("id"))
         except CsliError as error:
             self.warnings.append(f"There will be no backups: {error}")
 
@@ -93,7 +131,7 @@ class Project:
         """Reads through a connection of its own, so any thread may call it."""
         if self.database.path:
             with closing(Database(self.path, read_only=True)) as reader:
-                places.back_up(reader)
+                paths.back_up(reader)
 
     def scan(self) -> list[str]:
         """The pictures' names, after finding those that were renamed or moved within the folder.
@@ -200,8 +238,14 @@ class Project:
 
     def start_with(self, categories: Sequence[Category]) -> None:
         """Give a new project its first classes, outside the history."""
+        with self.outside_history() as recorder:
+            self.classes.adopt(categories, recorder)
+
+    @contextmanager
+    def outside_history(self) -> Iterator[Recorder]:
+        """One transaction that cannot be undone."""
         with self.database.transaction():
-            self.classes.adopt(categories, Recorder(self.database, None))
+            yield Recorder(self.database, None)
 
     def next_undo(self, name: str) -> HistoryStep | None:
         return self._history.next_undo(identity.current_row(self.database, name))
@@ -257,3 +301,8 @@ class Project:
                 self._history.replay(step, undo)
                 self.classes.revive_those_in_use()
         return step
+
+
+def _try_backup(database: Database) -> None:
+    with suppress(CsliError):
+        paths.back_up(database)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from csli.masks import Mask, Shape
+from csli.data.masks import Mask, Shape
 
 # The project's own notes in an item's `extra`.
 ALIKE = "found alike"

@@ -1,0 +1,1 @@
+"""Pictures, masks, data sets and evidence, as plain values."""

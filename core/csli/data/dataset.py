@@ -1,0 +1,180 @@
+"""The in-memory data set that lies between formats, training and evaluation."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csli.data.masks import Mask, Shape, paint
+from csli.data.pictures import read_picture
+from csli.utils.errors import CsliError, DatasetError, skipping_failure
+from csli.utils.progress import Progress, silent, track
+
+MAX_CLASSES = 2_000
+MAX_OBJECTS = 10_000
+HELD_OUT_SPLITS = frozenset({"val", "valid", "validation", "test"})
+PREDICTIONS = "predictions"
+"""In a data set's `extra`: whether its objects are a model's, and so nobody's labels."""
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    stuff: bool = False
+    """Stuff, such as sky, is not counted: a picture has at most one region of it."""
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What a file said of the class besides, by format."""
+
+
+def category_index(categories: Sequence[Category], name: str) -> int:
+    names = [category.name for category in categories]
+    if name not in names:
+        raise CsliError(f"there is no class {name!r}; the classes are {', '.join(names)}")
+    return names.index(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    category: str
+    mask: Mask
+    score: float = 1.0
+    """The chance that the object is right."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """What else a file said of it, by format. "outline" goes when the mask changes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Annotation:
+    """A picture's objects, bottom one first. They may overlap."""
+
+    shape: Shape
+    objects: tuple[Object, ...]
+    ignore: Mask | None = None
+    """Pixels that neither train nor score."""
+    asides: tuple[Object, ...] = ()
+    """Crowds, which are part of `ignore`, and objects with no mask. Only COCO can hold them."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if len(self.objects) > MAX_OBJECTS:
+            raise DatasetError(
+                f"{len(self.objects):,} objects are over the limit of {MAX_OBJECTS:,}"
+            )
+
+    def ignored(self) -> np.ndarray:
+        return self.ignore.to_array() if self.ignore else np.zeros(self.shape, bool)
+
+    def resized(self, shape: Shape) -> "Annotation":
+        if shape == self.shape:
+            return self
+        objects = tuple(replace(item, mask=item.mask.resized(shape)) for item in self.objects)
+        return Annotation(shape, objects, self.ignore and self.ignore.resized(shape))
+
+    def class_labels(self, categories: Sequence[Category]) -> np.ndarray:
+        """0 for background, 1 + the class's place in `categories`, and −1 where ignored."""
+        numbers = {category.name: number for number, category in enumerate(categories, 1)}
+        known = [item for item in self.objects if item.category in numbers]
+        labels = paint([o.mask for o in known], [numbers[o.category] for o in known], self.shape)
+        labels[self.ignored()] = -1
+        return labels
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    name: str
+    """The picture's path within the data set, with forward slashes."""
+    path: Path
+    splits: frozenset[str]
+    annotation: Callable[[], Annotation]
+    """Read on demand, so that a data set's memory does not grow with its masks."""
+
+    def load(self) -> tuple[np.ndarray, Annotation]:
+        picture = read_picture(self.path)
+        return picture, self.annotation_of(picture)
+
+    def annotation_of(self, picture: np.ndarray) -> Annotation:
+        """The annotation, checked against the picture that was read from `path`."""
+        annotation = self.annotation()
+        if picture.shape[:2] != annotation.shape:
+            raise DatasetError(
+                f"{self.path}: the picture is {picture.shape[1]}×{picture.shape[0]} "
+                f"but its masks are {annotation.shape[1]}×{annotation.shape[0]}"
+            )
+        return annotation
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    categories: tuple[Category, ...]
+    samples: tuple[Sample, ...]
+    unfinished: int = 0
+    """How many pictures of a project were left out because they are not done."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    notes: Counter[str] = field(default_factory=Counter)
+    """What was skipped or guessed, and how often. It grows as annotations are read."""
+    failures: list[str] = field(default_factory=list)
+    """One message for each file that could not be read. It grows likewise."""
+    files: tuple[Path, ...] = ()
+    """The annotation files or the project that it comes from."""
+    is_checked: bool = False
+    """Whether every picture has been loaded once."""
+
+    def __post_init__(self) -> None:
+        if len(self.categories) > MAX_CLASSES:
+            raise DatasetError(
+                f"{len(self.categories)} classes are over the limit of {MAX_CLASSES}"
+            )
+        spellings = Counter(category.name.casefold() for category in self.categories)
+        for name in (name for name, count in spellings.items() if count > 1):
+            self.notes[f"the class {name!r} is spelt in more than one case, kept apart"] = 1
+
+    @property
+    def splits(self) -> list[str]:
+        return sorted({split for sample in self.samples for split in sample.splits})
+
+    def inputs(self) -> Iterator[Path]:
+        """Every file that it is read from, which no output may replace."""
+        return chain(self.files, (sample.path for sample in self.samples))
+
+    def readable(self, progress: Progress = silent) -> "Dataset":
+        """Without the pictures that cannot be loaded. Those are named in `failures`."""
+        if self.is_checked:
+            return self
+        kept = []
+        for sample in track(self.samples, "Checking the pictures", progress):
+            with self.skipping_failure():
+                sample.load()
+                kept.append(sample)
+        self.require_some(len(kept))
+        return replace(self, samples=tuple(kept), is_checked=True)
+
+    def skipping_failure(self) -> AbstractContextManager[None]:
+        return skipping_failure(self.failures)
+
+    def require_some(self, pictures: int) -> None:
+        """Bad files are passed over only while there are good ones."""
+        if self.failures and not pictures:
+            others = len(self.failures) - 1
+            raise DatasetError(self.failures[0] + f" (and {others:,} more failed)" * bool(others))
+
+    def split(self, name: str) -> "Dataset":
+        if name not in self.splits:
+            known = ", ".join(self.splits) or "none"
+            raise DatasetError(f"there is no split {name!r}; the data set's splits are: {known}")
+        return replace(self, samples=tuple(s for s in self.samples if name in s.splits))
+
+    def for_training(self) -> "Dataset":
+        """Without the pictures of validation and test splits."""
+        kept = [s for s in self.samples if not {n.lower() for n in s.splits} & HELD_OUT_SPLITS]
+        return replace(self, samples=tuple(kept))
+
+    def limited(self, count: int) -> "Dataset":
+        """At most `count` pictures, evenly spread, since neighbours are often alike."""
+        total = len(self.samples)
+        chosen = np.linspace(0, total - 1, min(count, total)).round().astype(int)
+        return replace(self, samples=tuple(self.samples[index] for index in chosen))

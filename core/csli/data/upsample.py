@@ -1,0 +1,65 @@
+"""Enlarging masks that were found on a reduced copy, so that they follow the picture's edges."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from csli.data.dataset import Object
+from csli.data.masks import Mask, nearest_indices
+from csli.data.pictures import reduced
+from csli.utils.guided_filter import local_colour_models
+
+_BAND = 2
+_WINDOW = 9
+
+
+def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int, Object]:
+    """The objects at the picture's size. They stay disjoint; where two meet, the first wins."""
+    shape = next((item.mask.shape for item in objects.values()), picture.shape[:2])
+    if shape == picture.shape[:2]:
+        return dict(objects)
+    small = reduced(picture, max(shape))
+    taken, enlarged = np.zeros(picture.shape[:2], bool), {}
+    for key, item in objects.items():
+        mask = enlarge(item.mask, small, picture).without(taken)
+        # Too faint to show in the colours, it keeps its coarse outline.
+        if not mask.area:
+            mask = item.mask.resized(mask.shape).without(taken)
+        taken[mask.window] |= mask.crop
+        enlarged[key] = replace(item, mask=mask)
+    return {key: item for key, item in enlarged.items() if item.mask.area}
+
+
+def enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:
+    """Near the outline, a pixel's own colour decides (He and Sun's fast guided filter, 2015)."""
+    top, left = max(mask.top - _WINDOW, 0), max(mask.left - _WINDOW, 0)
+    bottom, right = (
+        min(mask.bottom + _WINDOW, len(small)),
+        min(mask.right + _WINDOW, small.shape[1]),
+    )
+    window = slice(top, bottom), slice(left, right)
+    inside = mask.within(window)
+    band = ndimage.maximum_filter(inside, 2 * _BAND + 1) ^ ndimage.minimum_filter(
+        inside, 2 * _BAND + 1
+    )
+    guide, plane = small[window].astype(np.float32), inside[..., None].astype(np.float32)
+    models = local_colour_models(guide, plane, _WINDOW, ndimage.maximum_filter(band, 5))
+    coefficients = ndimage.uniform_filter(models[0], 3, axes=(1, 2))
+
+    shape = (picture.shape[0], picture.shape[1])
+    rows, first_row = nearest_indices(shape[0], mask.shape[0], top, inside.shape[0])
+    columns, first_column = nearest_indices(shape[1], mask.shape[1], left, inside.shape[1])
+    pixels = inside[:, columns][rows]
+    y, x = np.divmod(np.flatnonzero(band[:, columns][rows]), len(columns))
+    where = [
+        (y + first_row + 0.5) * mask.shape[0] / shape[0] - 0.5 - top,
+        (x + first_column + 0.5) * mask.shape[1] / shape[1] - 0.5 - left,
+    ]
+    *slopes, level = (
+        ndimage.map_coordinates(c, where, order=1, mode="nearest") for c in coefficients
+    )
+    colours = picture[y + first_row, x + first_column]
+    pixels[y, x] = level + (np.stack(slopes, axis=1) * colours).sum(axis=1) > 0.5
+    return Mask.from_crop(pixels, first_row, first_column, shape)

@@ -1,1 +1,0 @@
-"""What the correction tools compute."""

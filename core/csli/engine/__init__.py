@@ -1,0 +1,1 @@
+"""The pipeline from a picture to objects."""

@@ -1,0 +1,66 @@
+"""The evidence of several sources as one, in which each keeps its own noise model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from csli.data.dataset import Category
+from csli.data.evidence import Evidence
+from csli.data.masks import paint
+
+_LIKELY = 0.4
+_MOST_BESIDE_DENSE = 40
+
+
+def all_categories(lists: Iterable[Sequence[Category]]) -> tuple[Category, ...]:
+    """Classes of one name are one. The first to name it says whether it is stuff."""
+    found: dict[str, Category] = {}
+    for categories in lists:
+        found |= {category.name: category for category in categories if category.name not in found}
+    return tuple(found.values())
+
+
+def merge(parts: Sequence[Evidence], are_dense: Sequence[bool]) -> Evidence:
+    """At the largest of their sizes. The class map is that of the first that has one."""
+    if len(parts) == 1:
+        return parts[0]
+    shape, categories = max(p.shape for p in parts), all_categories(p.categories for p in parts)
+    parts = [part.conformed(shape, categories) for part in parts]
+    if any(are_dense) and not all(are_dense):
+        parts = _kept_apart(parts, are_dense)
+    return Evidence(
+        shape,
+        categories,
+        tuple(replace(p, noise=p.noise or part.noise) for part in parts for p in part.proposals),
+        np.vstack([part.scores for part in parts]),
+        parts[0].noise,
+        next((part.class_map for part in parts if part.class_map is not None), None),
+        any(part.keep_outlines for part in parts),
+        "All sources together",
+    )
+
+
+def _kept_apart(parts: Sequence[Evidence], are_dense: Sequence[bool]) -> list[Evidence]:
+    """Large proposals go around dense ones, or inference would have to solve all at once."""
+    likely = [
+        proposal.mask
+        for part, is_dense in zip(parts, are_dense, strict=True)
+        for proposal, scores in zip(part.proposals, part.scores, strict=True)
+        if is_dense and scores.max() >= _LIKELY
+    ]
+    taken = paint(likely, [1] * len(likely), parts[0].shape) > 0
+
+    def within(part: Evidence) -> Evidence:
+        is_within = np.array([p.mask.select(taken).all() for p in part.proposals], bool)
+        return replace(part, scores=part.scores * is_within[:, None])
+
+    def around(part: Evidence) -> Evidence:
+        best = np.argsort(-part.scores.max(axis=1), kind="stable")[:_MOST_BESIDE_DENSE]
+        kept = (part.proposals[index] for index in best)
+        proposals = tuple(replace(p, mask=p.mask.without(taken)) for p in kept)
+        return replace(part, proposals=proposals, scores=part.scores[best])
+
+    return [
+        (within if dense else around)(part) for part, dense in zip(parts, are_dense, strict=True)
+    ]

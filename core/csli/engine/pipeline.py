@@ -1,0 +1,173 @@
+"""From a picture to evidence, and on to named objects. There is one way, whatever the sources."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import numpy as np
+
+from csli.data.dataset import Annotation, Category, Object
+from csli.data.masks import Mask
+from csli.data.pictures import Picture, as_picture
+from csli.engine.analysis import Analysis
+from csli.engine.exemplars import find_more
+from csli.engine.merge import all_categories
+from csli.engine.model_sources import sources_of
+from csli.engine.training.lessons import study
+from csli.inference.constraints import Constraints
+from csli.inference.settings import Settings
+from csli.io.cache import DiskCache
+from csli.learning.lessons import Lesson
+from csli.learning.model import Model
+from csli.sources.base import EvidenceSource
+from csli.sources.feature_cache import FeatureCache, Networks
+from csli.sources.plugins import PlugIn, Proposer
+from csli.trace.run import Run
+from csli.utils.blas import one_blas_thread
+from csli.utils.errors import CsliError
+from csli.utils.progress import Progress, silent
+
+
+class Pipeline:
+    """DOC"""
+
+    name = "SAM"
+    model: Model
+    trainable = False
+    """Whether it has a `model` that lessons can build on."""
+
+    def __init__(
+        self,
+        model: Model | Path | str | None = None,
+        weights: Path | None = None,
+        progress: Progress = silent,
+        disk_cache: DiskCache | None = None,
+        lazily: bool = False,
+        quality: str = "fast",
+        proposers: Sequence[Proposer | str] = (),
+        sources: Sequence[EvidenceSource] = (),
+    ) -> None:
+        self._assemble(sources, weights, disk_cache)
+        self.trainable, self.proposers = True, tuple(map(PlugIn.proposer, proposers))
+        self._use(model if isinstance(model, Model) else Model.load(model), quality)
+        if not lazily:
+            self.networks.load(progress)
+
+    @classmethod
+    def of(
+        cls,
+        sources: Sequence[EvidenceSource],
+        weights: Path | None = None,
+        disk_cache: DiskCache | None = None,
+    ) -> Self:
+        """A pipeline of these sources alone, with no model."""
+        if not sources:
+            raise CsliError("at least one source of evidence is needed")
+        pipeline = object.__new__(cls)
+        pipeline._assemble(sources, weights, disk_cache)
+        return pipeline
+
+    def _assemble(
+        self, sources: Sequence[EvidenceSource], weights: Path | None, cache: DiskCache | None
+    ) -> None:
+        self.sources = self._further = tuple(sources)
+        self.networks, self._cache = Networks(weights), cache
+        # A source without a digest may have changed, so no earlier run's result can be trusted.
+        self._nonce = uuid4().hex
+
+    def _use(self, model: Model, quality: str) -> Self:
+        self.model, self.quality = model, quality
+        self.sources = (*sources_of(model, quality, self.proposers), *self._further)
+        return self
+
+    @property
+    def categories(self) -> tuple[Category, ...]:
+        return all_categories(source.categories for source in self.sources)
+
+    @property
+    def trained_on(self) -> frozenset[int]:
+        """The fingerprints of the pictures that any source learned from."""
+        return frozenset().union(*(source.trained_on for source in self.sources))
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that the sources go on reading."""
+        return [path for source in self.sources for path in source.files]
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the results might."""
+        return " ".join(source.digest or self._nonce for source in self.sources)
+
+    def with_model(self, model: Model) -> Self:
+        """Another pipeline that shares this one's networks, cache and further sources."""
+        return self._copy()._use(model, self.quality)
+
+    def with_quality(self, quality: str) -> Self:
+        """The same at "fast" or "best"."""
+        return self._copy()._use(self.model, quality)
+
+    def _copy(self) -> Self:
+        if not self.trainable:
+            raise CsliError("this pipeline has no model of the kind that learns")
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker does not share this computer's cache."""
+        return vars(self) | {"_cache": None}
+
+    def features(
+        self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
+    ) -> FeatureCache:
+        """The networks' outputs for a picture, each computed when it is first asked for."""
+        path = None if isinstance(picture, np.ndarray) else Path(picture)
+        pixels = as_picture(picture if pixels is None else pixels)
+        return FeatureCache(pixels, self.networks, self._cache, progress, path)
+
+    def analyse(
+        self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
+    ) -> Analysis:
+        """DOC"""
+        return Analysis.of(self.sources, self.features(picture, progress, pixels))
+
+    def segment(
+        self,
+        picture: Picture,
+        counts: Mapping[str, int] | None = None,
+        settings: Settings | None = None,
+    ) -> list[Object]:
+        """DOC"""
+        return self.analyse(picture).segment(Constraints(counts or {}), settings)
+
+    def propose(self, picture: np.ndarray) -> list[Mask]:
+        """The proposals alone, for another scorer."""
+        shape = (picture.shape[0], picture.shape[1])
+        return [p.mask.resized(shape) for p in self.analyse(picture).evidence.proposals]
+
+    @one_blas_thread()
+    def study(
+        self,
+        picture: Picture,
+        annotation: Annotation,
+        complete: bool = True,
+        rejected: Sequence[Object] = (),
+        stuff: Collection[str] = (),
+    ) -> Lesson:
+        """DOC"""
+        size = self.model.crowd.size if self.trainable and self.model.crowd else 0.0
+        return study(self.features(picture), annotation, complete, rejected, stuff, usual_size=size)
+
+    @one_blas_thread()
+    def find_more(
+        self,
+        picture: Picture,
+        examples: Sequence[Object],
+        rejected: Sequence[Object] = (),
+        progress: Progress = silent,
+        run: Run | None = None,
+    ) -> list[Object]:
+        """DOC"""
+        return find_more(self.features(picture, progress), examples, rejected, run or Run())

@@ -1,1 +1,0 @@
-"""What is measured on patches and pooled on segments."""

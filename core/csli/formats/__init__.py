@@ -1,1 +1,0 @@
-"""Annotation formats, one module each, over one in-memory data set."""

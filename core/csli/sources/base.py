@@ -1,0 +1,37 @@
+"""What the pipeline asks of a source of evidence, and of a pass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from csli.data.dataset import Category
+from csli.data.evidence import Evidence
+from csli.inference.steps import Step
+from csli.sources.feature_cache import FeatureCache
+
+Pass = Callable[[FeatureCache, Evidence, Step], Evidence | None]
+"""Looks at a result, and may return more evidence, on which inference runs again."""
+
+
+class EvidenceSource(ABC):
+    """DOC"""
+
+    categories: Sequence[Category] = ()
+    digest = ""
+    passes: Sequence[Pass] = ()
+    needs_networks = False
+    is_dense = False
+    files: Sequence[Path] = ()
+    trained_on: frozenset[int] = frozenset()
+
+    @abstractmethod
+    def collect(self, features: FeatureCache) -> Evidence:
+        """The picture's scored proposals, at its own size or at a reduced one."""
+
+    def seek(self, features: FeatureCache, name: str) -> Evidence | None:
+        """Look harder for a class that the user says is there. None if that cannot be done."""
+        return None
+
+    def cache_key(self, features: FeatureCache) -> str | None:
+        """All that the evidence depends on. With None, it is never taken from the cache."""
+        return f"{features.key} {self.digest}" if self.digest else None

@@ -1,0 +1,1 @@
+"""Outlines from clicks, boxes and strokes."""

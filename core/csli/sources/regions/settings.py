@@ -1,0 +1,53 @@
+"""What can be chosen about regions. The defaults were chosen on BSDS300's training pictures."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from csli.utils.errors import CsliError
+
+
+class Weights(NamedTuple):
+    high: float
+    """λ, the weight of Ψ: how seldom two classes meet."""
+    low: float
+    """μ, the weight of Θ: how alike two superpixels are, and how much boundary they share."""
+
+
+VARIANTS = {
+    "ris": Weights(0, 0),
+    "ris+h": Weights(0.3, 0),
+    "ris+l": Weights(0, 50),
+    "ris+hl": Weights(0.02, 50),
+}
+DEFAULT_LEVEL = 0.5
+
+
+@dataclass(frozen=True)
+class RegionSettings:
+    level: float = DEFAULT_LEVEL
+    """From 0, the superpixels, to 1, the whole picture. A boundary stays if its chance is above."""
+    variant: str | None = None
+    """One of the paper's, whose regions are the connected parts of labels, and have no level."""
+    high: float | None = None
+    """λ, in place of the variant's own."""
+    low: float | None = None
+    """μ, likewise."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.level <= 1:
+            raise CsliError(f"the level is {self.level}, but must be from 0 (fine) to 1 (coarse)")
+        if self.variant is not None and self.variant not in VARIANTS:
+            raise CsliError(f"there is no variant {self.variant!r}; use {', '.join(VARIANTS)}")
+        for name, value in zip(("λ", "μ", "the seed"), (*self.weights, self.seed), strict=True):
+            if not 0 <= value < math.inf:
+                raise CsliError(f"{name} is {value}, but must be a number of 0 or more")
+
+    @property
+    def weights(self) -> Weights:
+        usual = VARIANTS[self.variant or "ris+hl"]
+        return Weights(
+            usual.high if self.high is None else self.high,
+            usual.low if self.low is None else self.low,
+        )

@@ -1,0 +1,1 @@
+"""SAM aimed by a class map, with a learned overlap regressor."""

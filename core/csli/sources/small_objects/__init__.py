@@ -1,0 +1,1 @@
+"""A watershed of a learned distance map, for small and dense objects."""

@@ -1,0 +1,1 @@
+"""Errors, files, progress and serialization. Nothing here knows of masks or pictures."""

@@ -1,0 +1,1 @@
+"""Whole jobs, over a project or a data set."""

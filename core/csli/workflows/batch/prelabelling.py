@@ -1,0 +1,39 @@
+"""Filling a project with proposed objects, so that its pictures open ready."""
+
+from contextlib import closing
+from functools import partial
+
+from csli.engine.pipeline import Pipeline
+from csli.inference.settings import Settings
+from csli.project import queries
+from csli.project.constraints import as_items, basis_of, constraints_of, with_proposals
+from csli.project.project import Project
+from csli.project.sheet import Sheet, State
+from csli.utils.progress import Progress, silent, track
+from csli.workflows.batch.job import Recipe
+from csli.workflows.batch.report import BatchReport
+from csli.workflows.batch.workers import Workers
+
+
+def prelabel(
+    source: Pipeline, project: Project, progress: Progress = silent, workers: Workers | None = None
+) -> BatchReport:
+    """Pictures that the user has touched, or that this source has done, are left alone."""
+    project.require_file()
+    project.start_with(project.classes.never_seen(source.categories))
+    mapped = project.classes.of_model(source.categories)
+    basis, states, report = basis_of(source.digest, mapped), project.states(), BatchReport()
+    current = queries.proposed_by(project, basis)
+    untouched = [name for name in project.scan() if states.get(name, State.NEW).is_untouched]
+    waiting = [name for name in untouched if name not in current]
+    report.resumed = len(untouched) - len(waiting)
+    recipe = Recipe(source, constraints_of(Sheet((1, 1)), source.categories, mapped), Settings())
+    with closing(
+        (workers or Workers()).run(recipe, (project.folder / name for name in waiting))
+    ) as outcomes:
+        for name, outcome in zip(track(waiting, "Segmenting", progress), outcomes, strict=True):
+            report.add(project.folder / name, outcome)
+            if not outcome.failure and project.sheet(name, outcome.content).state.is_untouched:
+                found = as_items(outcome.objects(), mapped)
+                project.update_from_engine(name, partial(with_proposals, found=found, basis=basis))
+    return report

@@ -1,0 +1,208 @@
+"""Reading a data set or a project in any format, and writing it in another."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from csli.data.dataset import Dataset
+from csli.data.panoptic import with_parts_as_objects
+from csli.io.formats.coco import SPLIT_SEAL
+from csli.io.formats.coco_writer import export_coco, export_coco_folder, export_panoptic, split_file
+from csli.io.formats.detect import Found, recognise
+from csli.io.formats.labelme import export_labelme
+from csli.io.formats.mask_folder import export_masks
+from csli.io.formats.reading import ReadOptions
+from csli.io.formats.splits import SIDES, side_of, with_sides
+from csli.io.formats.table import export_counts, export_table
+from csli.io.formats.voc import export_voc
+from csli.io.formats.writing import Export
+from csli.io.formats.yolo import export_yolo
+from csli.project import paths
+from csli.project.as_dataset import as_dataset, remember_export
+from csli.project.project import Project
+from csli.project.sheet import State
+from csli.utils.errors import AlreadyExists, CsliError, DatasetError, NeedsLocation, ProjectInUse
+from csli.utils.files import move
+from csli.utils.outputs import OutputKind, is_sealed, require_no_input, require_output
+from csli.utils.progress import Progress, silent
+from csli.utils.staging import export_folder, staging
+
+
+@dataclass(frozen=True)
+class Writer:
+    title: str
+    suffix: str
+    """Empty for a folder."""
+    write: Callable[[Export, Path], None]
+
+
+WRITERS = {
+    "coco": Writer("COCO", ".json", export_coco),
+    "coco-polygons": Writer("COCO with polygons", ".json", partial(export_coco, polygons=True)),
+    "coco-folder": Writer("COCO with pictures, by split", "", export_coco_folder),
+    "coco-panoptic": Writer("COCO panoptic", "", export_panoptic),
+    "yolo": Writer("YOLO segmentation", "", export_yolo),
+    "voc": Writer("PASCAL VOC", "", export_voc),
+    "labelme": Writer("labelme", "", export_labelme),
+    "masks": Writer("Plain masks", "", export_masks),
+    "csv": Writer("A table of objects (CSV)", ".csv", export_table),
+    "counts": Writer("Counts by picture (CSV)", ".csv", export_counts),
+}
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    pictures: int
+    objects: int
+    unfinished: int
+    notes: Counter[str]
+    failures: list[str]
+    """One message for each file that could not be read, and so was left out."""
+    split_files: list[Path]
+
+
+def project_at(path: Path) -> tuple[Path, Path] | None:
+    """The folder and the file of the project that a path names."""
+    if path.suffix == ".sqlite" and path.is_file():
+        return path.parent, path
+    return (
+        (path, paths.project_file(path))
+        if path.is_dir() and paths.project_file(path).is_file()
+        else None
+    )
+
+
+def read_dataset(
+    path: Path | str,
+    format: str | None = None,
+    pictures: Path | None = None,
+    masks: str | None = None,
+) -> Dataset:
+    """Read annotated pictures, recognising the format from the files unless it is given.
+
+    A project gives its done pictures. It outranks other annotations in its folder once it has any.
+    """
+    source = _locate(Path(path), format)
+    if isinstance(source, Found):
+        return source.read(ReadOptions(pictures, masks))
+    project = Project(*source, read_only=True)
+    project.close_when_unused()
+    return as_dataset(project)
+
+
+def _locate(path: Path, format: str | None) -> Found | tuple[Path, Path]:
+    """The annotations that a path stands for, or its project's folder and file."""
+    if not path.exists():
+        raise DatasetError(f"{path}: no such file or folder")
+    if format not in (None, "project") or not (place := project_at(path)):
+        return _require_annotations(path, format)
+    with Project(*place, read_only=True) as project:
+        has_work = State.DONE in project.states().values()
+    return place if has_work or format else recognise(path) or place
+
+
+def read_annotations(
+    path: Path, format: str | None = None, options: ReadOptions | None = None
+) -> Dataset:
+    """As `read_dataset`, but never a project."""
+    return _require_annotations(path, format).read(options or ReadOptions())
+
+
+def _require_annotations(path: Path, format: str | None) -> Found:
+    if found := recognise(path, format):
+        return found
+    what = format or "project, nor COCO, SA-1B, labelme, YOLO, VOC or mask"
+    raise DatasetError(f"{path}: holds no {what} data set that can be recognised")
+
+
+def write_dataset(
+    dataset: Dataset,
+    out: Path | str,
+    format: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> ExportReport:
+    """Pictures without a split are given train or val. A bad file does not stop the rest."""
+    if format not in WRITERS:
+        raise CsliError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
+    if not dataset.samples:
+        raise DatasetError("there is nothing to export: no picture is annotated and marked done")
+    # In masks of classes, a value's separate parts are the objects to count and measure.
+    dataset = with_parts_as_objects(dataset) if WRITERS[format].suffix == ".csv" else dataset
+    out, writer, export = Path(out), WRITERS[format], Export(with_sides(dataset), progress)
+    split_files = []
+    if writer.suffix:
+        split_files = _write_files(export, writer, out, overwrite)
+    else:
+        with export_folder(out, dataset.inputs(), overwrite) as folder:
+            writer.write(export, folder)
+    notes = dataset.notes + export.losses
+    return ExportReport(
+        export.pictures, export.objects, dataset.unfinished, notes, dataset.failures, split_files
+    )
+
+
+def _write_files(export: Export, writer: Writer, out: Path, overwrite: bool) -> list[Path]:
+    """An export holds somebody's work, so none is replaced unasked. Returns the splits' files."""
+    if out.suffix.lower() != writer.suffix:
+        raise CsliError(f"{out}: {writer.title} is written to a {writer.suffix} file")
+    require_output(out, OutputKind("the export"), export.dataset.inputs(), overwrite)
+    sides = {side_of(sample.splits) for sample in export.dataset.samples}
+    splits = {side: split_file(out, side) for side in SIDES if writer.suffix == ".json"}
+    earlier = [path for path in splits.values() if is_sealed(path, SPLIT_SEAL)]
+    for path in earlier:
+        require_no_input(path, export.dataset.inputs())
+        if not overwrite:
+            raise AlreadyExists(path, "as part of an earlier export")
+    for side, path in splits.items():
+        if side in sides and len(sides) > 1 and path.exists() and path not in earlier:
+            raise CsliError(f"{path}: exists, and the {side} split needs its name; choose another")
+    with staging(out) as folder:
+        writer.write(export, folder / out.name)
+        written = [path for path in splits.values() if (folder / path.name).exists()]
+        for path in (out, *written):
+            move(folder / path.name, path)
+        for path in set(earlier) - set(written):
+            path.unlink()
+    return written
+
+
+def for_export(project: Project) -> Dataset:
+    """The done pictures, with the sides and class numbers that later exports will keep."""
+    dataset = with_sides(as_dataset(project))
+    if project.is_read_only:
+        dataset.notes[
+            "the project could not be written, so new sides and class numbers are not remembered"
+        ] = 1
+    else:
+        remember_export(
+            project, {sample.name: side_of(sample.splits) for sample in dataset.samples}
+        )
+    return dataset
+
+
+def convert(
+    source: Path | str,
+    out: Path | str,
+    to: str,
+    overwrite: bool = False,
+    progress: Progress = silent,
+    format: str | None = None,
+    pictures: Path | None = None,
+    masks: str | None = None,
+) -> ExportReport:
+    source, out = Path(source), Path(out)
+    if source.resolve().is_relative_to(out.resolve()):
+        raise CsliError(f"{out}: is, or holds, the input; choose another name for the output")
+    found = _locate(source, format)
+    if isinstance(found, Found):
+        return write_dataset(found.read(ReadOptions(pictures, masks)), out, to, overwrite, progress)
+    try:
+        project = Project(*found)
+    except (ProjectInUse, NeedsLocation):
+        project = Project(*found, read_only=True)
+    with project:
+        project.follow_moves()
+        return write_dataset(for_export(project), out, to, overwrite, progress)

@@ -1,0 +1,238 @@
+"""Bringing annotations, or a colleague's project, into a project as the user's own work."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from csli.data.dataset import Annotation, Dataset, Sample
+from csli.data.masks import Mask
+from csli.data.panoptic import with_parts_as_objects
+from csli.data.pictures import read_picture
+from csli.data.rle import encode_mask
+from csli.io.formats.reading import NameIndex
+from csli.project import queries
+from csli.project.as_dataset import IMPORTED_AS, as_dataset
+from csli.project.history import Recorder
+from csli.project.project import Project
+from csli.project.sheet import Item, Sheet, State, new_id
+from csli.utils.errors import CsliError, DatasetError
+from csli.utils.files import file_digest
+from csli.utils.progress import Progress, silent, track
+from csli.workflows.convert import project_at, read_annotations
+
+_BLOCK, _RECOMPRESSION_NOISE = 16, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Conflict:
+    """A picture that both sides changed. Nothing was done to it."""
+
+    name: str
+    mine: Sheet
+    theirs: Sheet
+
+
+@dataclass
+class ImportReport:
+    pictures: int = 0
+    classes: list[str] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    notes: Counter[str] = field(default_factory=Counter)
+    failures: list[str] = field(default_factory=list)
+    """One message for each picture that was left out."""
+
+
+def match_samples(dataset: Dataset, folder: Path, names: Sequence[str]) -> dict[str, Sample]:
+    """The sample for each of a folder's pictures: the same file, or else the name most like it."""
+    index, known, matched = NameIndex(names), set(names), {}
+    for sample in dataset.samples:
+        own = (
+            Path(os.path.relpath(sample.path, folder)).as_posix()
+            if sample.path.anchor == folder.anchor
+            else ""
+        )
+        options = [own] if own in known else index.matches(sample.name)
+        if len(options) == 1 and options[0] not in matched:
+            with dataset.skipping_failure():
+                if options[0] != own:
+                    _require_same_picture(sample.path, folder / options[0])
+                matched[options[0]] = sample
+        else:
+            cause = "fit more than one of yours" if options else "are not in your folder"
+            dataset.notes[f"annotated pictures {cause}, and were left out"] += 1
+    dataset.require_some(len(matched))
+    if not matched:
+        raise DatasetError(f"none of the annotated pictures is in {folder}")
+    return matched
+
+
+def _require_same_picture(theirs: Path, mine: Path) -> None:
+    """Cameras reuse their names. A copy that was compressed again is still the same picture."""
+    if theirs.is_file() and mine.is_file() and file_digest(theirs) != file_digest(mine):
+        first, second = read_picture(theirs), read_picture(mine)
+        if first.shape == second.shape:
+            means = [np.asarray(Image.fromarray(p).reduce(_BLOCK), int) for p in (first, second)]
+            if np.abs(means[0] - means[1]).max() <= _RECOMPRESSION_NOISE:
+                return
+        raise _another_picture(mine)
+
+
+def _another_picture(mine: Path) -> DatasetError:
+    return DatasetError(f"{mine}: is not the picture of that name that was annotated; left out")
+
+
+def import_annotations(
+    project: Project,
+    source: Dataset | Path | str,
+    names: Sequence[str] | None = None,
+    progress: Progress = silent,
+) -> ImportReport:
+    """One step of the history. Pictures and classes match by name; no work is replaced."""
+    if not isinstance(source, Dataset):
+        place = project_at(Path(source))
+        if place is None or place[1].resolve() == project.path.resolve():
+            return import_annotations(project, read_annotations(Path(source)), names, progress)
+        with Project(*place, read_only=True) as colleague:
+            return import_annotations(
+                project, as_dataset(colleague, unfinished_too=True), names, progress
+            )
+    source, report = with_parts_as_objects(source), ImportReport()
+    matched = match_samples(source, project.folder, names or project.scan())
+    with project.step("Import annotations", of_classes=True) as recorder:
+        classes, good = adopt_classes(project, source, recorder), 0
+        for name, sample in track(list(matched.items()), "Importing", progress):
+            if not (project.folder / name).is_file():
+                source.notes["annotated pictures are not in your folder, and were left out"] += 1
+                continue
+            with source.skipping_failure():
+                outcome = import_picture(
+                    project, recorder, name, sample, sample.annotation(), classes
+                )
+                report.pictures, good = report.pictures + (outcome is True), good + 1
+                report.conflicts += [outcome] if isinstance(outcome, Conflict) else []
+        source.require_some(good)
+    report.notes, report.failures = source.notes, source.failures
+    report.classes = [category.name for category in source.categories]
+    return report
+
+
+def import_picture(
+    project: Project,
+    recorder: Recorder,
+    name: str,
+    sample: Sample,
+    annotation: Annotation,
+    classes: Mapping[str, int],
+) -> bool | Conflict:
+    """Whether the picture took the annotation. Objects of classes not in `classes` are dropped."""
+    row, origin = project.row(name), annotation.extra.get("project", {})
+    mine, theirs = project.store.load(row), _sheet(name, annotation, sample, classes)
+    own = queries.picture(project, row)
+    if (
+        origin
+        and not sample.path.is_file()
+        and not {own["digest"], own["fingerprint"]} & {*origin["content"]}
+    ):
+        raise _another_picture(project.folder / name)
+    if mine.shape != theirs.shape:
+        (height, width), (rows, columns) = mine.shape, theirs.shape
+        raise CsliError(
+            f"{name}: is {width}×{height}, but its annotations are for {columns}×{rows}"
+        )
+    _keep_header(project, {}, _coco_ids(annotation))
+    if theirs.version in project.versions(row) or _look_alike(mine, theirs):
+        return False
+    if mine.version not in origin.get("earlier", ()) and not mine.state.is_untouched:
+        return Conflict(name, mine, theirs)
+    project.store.save(recorder, row, mine, theirs)
+    return True
+
+
+def adopt_classes(project: Project, dataset: Dataset, recorder: Recorder) -> dict[str, int]:
+    """Give the project a data set's classes, and return the ids of all by name."""
+    categories = dataset.categories
+    _keep_header(project, dataset.extra.get("coco", {}), [0, 0])
+    known = {entry.name: entry.id for entry in project.classes.all()}
+    for category in (c for c in categories if not c.extra.get("gone")):
+        if category.name not in known:
+            known[category.name] = project.classes.insert(recorder, category)
+        if "coco" in category.extra:
+            recorder.update(
+                "classes", None, known[category.name], {"extra": json.dumps(category.extra)}
+            )
+    # An import's class numbers hold for exports, unless an earlier one has settled them.
+    if not project.note("exported classes"):
+        order = [known[category.name] for category in categories if category.name in known]
+        project.set_note("exported classes", json.dumps(order))
+    return known
+
+
+def _sheet(name: str, annotation: Annotation, sample: Sample, classes: Mapping[str, int]) -> Sheet:
+    items = [
+        Item(classes[o.category], o.mask, score=o.score, extra=o.extra)
+        for o in annotation.objects
+        if o.mask.area and o.category in classes
+    ]
+    # Outlines too thin to cover a pixel are kept aside, like boxes, to be exported again.
+    asides = [*annotation.asides, *(item for item in annotation.objects if not item.mask.area)]
+    extra = dict(annotation.extra)
+    origin = extra.pop("project", {})
+    extra[IMPORTED_AS], extra["splits"] = name, sorted(sample.splits)
+    extra["asides"] = [
+        {"class": classes[o.category], "mask": encode_mask(o.mask), "extra": o.extra}
+        for o in asides
+        if o.category in classes
+    ]
+    state, version = origin.get("state", State.DONE), origin.get("version") or new_id()
+    return Sheet(
+        annotation.shape,
+        tuple(items),
+        annotation.ignore,
+        {},
+        state,
+        state is not State.DONE,
+        "",
+        extra,
+        version,
+    )
+
+
+def _look_alike(mine: Sheet, theirs: Sheet) -> bool:
+    def signature(sheet: Sheet) -> object:
+        masks = [
+            (0, sheet.ignore or Mask.empty(sheet.shape)),
+            *((o.class_id, o.mask) for o in sheet.objects if o.confirmed),
+        ]
+        return sheet.state is State.DONE, sorted(
+            (key, m.top, m.left, m.crop.shape, m.crop.tobytes()) for key, m in masks
+        )
+
+    return signature(mine) == signature(theirs)
+
+
+def _coco_ids(annotation: Annotation) -> list[int]:
+    def highest(*extras: Mapping[str, Any]) -> int:
+        ids = (extra.get("coco", {}).get("id") for extra in extras)
+        return max((key for key in ids if isinstance(key, int)), default=0)
+
+    return [
+        highest(annotation.extra),
+        highest(*(o.extra for o in (*annotation.objects, *annotation.asides))),
+    ]
+
+
+def _keep_header(project: Project, header: Mapping[str, Any], last_ids: list[int]) -> None:
+    """What a COCO export needs so as to look like the file that came in."""
+    kept = json.loads(project.note("imported") or "{}")
+    kept["coco"] = dict(header) | kept.get("coco", {})
+    kept["last ids"] = [
+        max(pair) for pair in zip(last_ids, kept.get("last ids", (0, 0)), strict=True)
+    ]
+    project.set_note("imported", json.dumps(kept))

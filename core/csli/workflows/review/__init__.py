@@ -1,0 +1,1 @@
+"""How good a project's model and labels are."""
