@@ -10,8 +10,8 @@ from pathlib import Path
 from csli.data.dataset import PREDICTIONS, Category, Sample
 from csli.data.panoptic import with_parts_as_objects
 from csli.data.pictures import natural_order, picture_names
-from csli.io.formats.detect import Found, recognise
 from csli.io.formats.reading import ReadOptions, home_of
+from csli.io.formats.registry import Found, recognise
 from csli.project import paths
 from csli.project.as_dataset import LABELS_PENDING
 from csli.project.project import Project

@@ -1,13 +1,20 @@
 """The manual's commands and Python examples, run as they are written."""
 
+import doctest
+import inspect
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import typer
+from skimage import data
 
 import csli
 from csli.cli import app
@@ -82,7 +89,7 @@ def test_the_commands_work(page, desk, cli):
             assert "--out" not in words or (desk / words[words.index("--out") + 1]).exists()
 
 
-@pages_with(lambda page: blocks(page, "python"))
+@pages_with(lambda page: blocks(page, "python") and page.name != "development.md")
 def test_the_python_examples_run(page, desk, capsys):
     exec("\n".join(blocks(page, "python")), {})
     output = capsys.readouterr().out
@@ -97,3 +104,46 @@ def test_every_link_leads_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_every_public_name_has_parameters_and_an_example_that_runs(desk):
+    lay_out_annotations(desk)
+    runner, names = doctest.DocTestRunner(), {"csli": csli, "np": np, "data": data}
+    for name in csli.__all__:
+        text = inspect.getdoc(own := getattr(csli, name))
+        assert re.search("^(Parameters|Attributes)$.*^Examples$", text, re.M | re.S), name
+        if name not in ("CsliError", "Settings"):
+            listed = re.findall(r"\w+", " ".join(re.findall("^(.*) : ", text, re.M)))
+            assert set(inspect.signature(own).parameters) <= set(listed), name
+        runner.run(doctest.DocTestParser().get_doctest(text, names, name, None, 0))
+    assert runner.failures == 0
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    files = [*ROOT.glob("core/**/__init__.py"), *ROOT.glob("csli_gui/**/__init__.py")]
+    folders = (file.parent.relative_to(ROOT).as_posix().removeprefix("core/") for file in files)
+    assert {folder.replace("/", ".") for folder in folders} == set(listed) - {"csli_assets"}
+
+
+def test_a_source_and_a_format_are_each_one_file_and_one_line(desk):
+    lay_out_annotations(desk)
+    shutil.copytree(ROOT / "core", desk / "core", ignore=shutil.ignore_patterns("__pycache__"))
+    page = ROOT / "docs/development.md"
+    for text in blocks(page, "python")[:2]:
+        (desk / text.split()[1]).write_text(text)
+    tables = (("engine/config.py", "PROPOSERS = {"), ("io/formats/registry.py", "FORMATS = {"))
+    for (name, start), line in zip(tables, blocks(page, "text"), strict=False):
+        file, imported = desk / "core/csli" / name, "from csli.io.formats import names\n"
+        file.write_text(
+            file.read_text().replace(start, imported * ("names." in line) + start + line)
+        )
+    program = (
+        "import csli; from csli.engine.config import SourceChoice;"
+        "csli.convert('photos', 'a.tsv', 'names'); "
+        "analysis = SourceChoice(mix=('bright',)).open().analyse('photos/2 cat.png'); "
+        "print(*{proposal.source for proposal in analysis.evidence.proposals})"
+    )
+    environment = os.environ | {"PYTHONPATH": str(desk / "core")}
+    assert b"bright" in subprocess.check_output([sys.executable, "-c", program], env=environment)
+    assert (desk / "a.tsv").read_text() == "2 cat.png\tcat\n"

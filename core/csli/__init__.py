@@ -1,4 +1,8 @@
-"""Find named objects in pictures by Composite Statistical Inference. See docs/python.md."""
+"""Find named objects in pictures by Composite Statistical Inference. See docs/python.md.
+
+The examples assume `import csli`, `import numpy as np` and `from skimage import data`. Some also
+read a project in `photos`, data sets in `VOC` and `truth`, and scored masks in `masks.json`.
+"""
 
 import lazy_loader
 

@@ -1,11 +1,13 @@
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from csli import Category, CsliError, Item, Mask, Project
 from csli.data.morphology import fill_holes, remove_specks, split_along
@@ -146,3 +148,23 @@ def test_a_models_classes_follow_renaming_merging_and_deleting(project):
     project.classes.delete(3)
     assert project.classes.of_model(model) == {"cat": 2, "dog": 2}
     assert [entry.name for entry in project.classes.all()] == ["'; DROP TABLE items; --"]
+
+
+@settings(max_examples=20)
+@given(order=st.permutations(range(4)))
+def test_the_stacking_order_survives_undo_and_reopening(tmp_path_factory, order):
+    Image.new("L", SHAPE[::-1]).save((folder := tmp_path_factory.mktemp("stack")) / "a.png")
+
+    def stacked(project):
+        return [item.mask.left for item in project.sheet("a.png").items]
+
+    with Project(folder) as project:
+        items = [Item(project.classes.add(str(n)), box(0, 9, n, 20)) for n in range(4)]
+        for title, kept in (("Add", range(4)), ("Remove", order[:2]), ("Restack", order)):
+            project.edit(
+                "a.png", title, lambda s, kept=kept: replace(s, items=tuple(items[n] for n in kept))
+            )
+    with Project(folder) as project:
+        assert stacked(project) == order
+        project.undo("a.png"), project.undo("a.png")
+        assert stacked(project) == [0, 1, 2, 3]

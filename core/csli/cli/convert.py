@@ -7,11 +7,10 @@ import typer
 
 from csli.cli import options
 from csli.cli.console import end_with_failures, progress_bar, say, say_notes, say_unfinished
+from csli.io.formats.registry import WRITERS
 from csli.utils.text import counted
 
-_FORMATS = (
-    "coco, coco-polygons, coco-folder, coco-panoptic, yolo, voc, labelme, masks, csv or counts."
-)
+_FORMATS = f"{', '.join(WRITERS)}."
 
 
 def convert(
@@ -26,10 +25,10 @@ def convert(
     masks: options.MasksOption = None,
 ) -> None:
     """Write a project or a data set in another format."""
-    from csli.workflows import convert as exchange
+    from csli.workflows.convert import convert
 
     with progress_bar() as progress:
-        report = exchange.convert(source, out, to, overwrite, progress, format, pictures, masks)
+        report = convert(source, out, to, overwrite, progress, format, pictures, masks)
     say_unfinished(report.unfinished)
     say_notes(report.notes)
     written = f"{counted(report.objects, 'object')} in {counted(report.pictures, 'picture')}"

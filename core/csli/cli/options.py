@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from csli.engine.config import PROPOSERS
+from csli.io.formats.registry import READERS
 from csli.utils.errors import CsliError
 
 if TYPE_CHECKING:
@@ -19,8 +20,13 @@ DatasetArgument = Annotated[
     Path, Argument(help="A project, or a data set in any format that is read.")
 ]
 FormatOption = Annotated[
-    Literal["project", "coco", "sa1b", "labelme", "yolo", "voc", "masks"] | None,
-    Option("--from", help="The format, where the files leave a doubt.", rich_help_panel=_READING),
+    str | None,
+    Option(
+        "--from",
+        metavar="FORMAT",
+        help=f"Where the files leave a doubt: project, {', '.join(READERS)}.",
+        rich_help_panel=_READING,
+    ),
 ]
 PicturesOption = Annotated[
     Path | None,

@@ -68,7 +68,7 @@ def fit_regions(
     weights: options.WeightsOption = None,
 ) -> None:
     """Learn the model that csli regions uses."""
-    from csli.engine.training import regions as fitting
+    from csli.engine.training import regions as training
     from csli.utils.outputs import require_output
     from csli.utils.serialization import record_output
     from csli.workflows.convert import read_dataset
@@ -77,6 +77,6 @@ def fit_regions(
     inputs = chain(bsds.rglob("*"), *(dataset.inputs() for dataset in sets))
     require_output(out, record_output("the region model", "region model"), inputs, overwrite)
     with progress_bar() as progress:
-        model = fitting.fit_regions(sets, bsds, limit, weights, progress)
+        model = training.fit_regions(sets, bsds, limit, weights, progress)
     model.save(out)
     say(f"Wrote a region model of {len(model.classes.names)} classes to {out}")

@@ -24,11 +24,25 @@ PREDICTIONS = "predictions"
 
 @dataclass(frozen=True)
 class Category:
+    """A class of objects.
+
+    Parameters
+    ----------
+    name : str
+    stuff : bool, optional
+        Stuff, such as sky, is not counted: a picture has at most one region of it.
+    extra : mapping, optional
+        What else a file said of the class, by format.
+
+    Examples
+    --------
+    >>> csli.Category("sky", stuff=True)
+    Category(name='sky', stuff=True)
+    """
+
     name: str
     stuff: bool = False
-    """Stuff, such as sky, is not counted: a picture has at most one region of it."""
     extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    """What a file said of the class besides, by format."""
 
 
 def category_index(categories: Sequence[Category], name: str) -> int:
@@ -40,24 +54,56 @@ def category_index(categories: Sequence[Category], name: str) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Object:
+    """A named mask.
+
+    Parameters
+    ----------
+    category : str
+    mask : Mask
+    score : float, optional
+        The chance that the object is right.
+    extra : mapping, optional
+        What else a file said of it, by format. "outline" goes when the mask changes.
+
+    Examples
+    --------
+    >>> csli.Object("cat", csli.Mask.from_array(np.eye(2))).score
+    1.0
+    """
+
     category: str
     mask: Mask
     score: float = 1.0
-    """The chance that the object is right."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """What else a file said of it, by format. "outline" goes when the mask changes."""
 
 
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """A picture's objects, bottom one first. They may overlap."""
+    """One picture's objects.
+
+    Parameters
+    ----------
+    shape : (height, width)
+    objects : tuple of Object
+        The bottom one first. They may overlap.
+    ignore : Mask, optional
+        Pixels that neither train nor score.
+    asides : tuple of Object, optional
+        COCO's crowds, which are part of `ignore`, and objects with neither mask nor box.
+    extra : mapping, optional
+        What else a file said of the picture, by format.
+
+    Examples
+    --------
+    >>> cat = csli.Object("cat", csli.Mask.from_array(np.eye(2)))
+    >>> csli.Annotation((2, 2), (cat,)).class_labels([csli.Category("cat")]).tolist()
+    [[1, 0], [0, 1]]
+    """
 
     shape: Shape
     objects: tuple[Object, ...]
     ignore: Mask | None = None
-    """Pixels that neither train nor score."""
     asides: tuple[Object, ...] = ()
-    """Crowds, which are part of `ignore`, and objects with no mask. Only COCO can hold them."""
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -110,19 +156,40 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Annotated pictures, which are read on demand. `read_dataset` makes one.
+
+    Parameters
+    ----------
+    categories : tuple of Category
+    samples : tuple of Sample
+        Each has a `name`, `path` and `splits`; `load()` gives its picture and its `Annotation`.
+    unfinished : int, optional
+        How many pictures of a project were left out because they are not done.
+    extra : mapping, optional
+        What else the files said, by format.
+    notes : Counter of str, optional
+        What was skipped or guessed, and how often. It grows as annotations are read.
+    failures : list of str, optional
+        One message for each file that could not be read. It grows likewise.
+    files : tuple of Path, optional
+        The annotation files or the project that it comes from.
+    is_checked : bool, optional
+        Whether every picture has been loaded once.
+
+    Examples
+    --------
+    >>> [sample.name for sample in csli.read_dataset("VOC").split("val").samples]
+    ['mirrored.png']
+    """
+
     categories: tuple[Category, ...]
     samples: tuple[Sample, ...]
     unfinished: int = 0
-    """How many pictures of a project were left out because they are not done."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)
-    """What was skipped or guessed, and how often. It grows as annotations are read."""
     failures: list[str] = field(default_factory=list)
-    """One message for each file that could not be read. It grows likewise."""
     files: tuple[Path, ...] = ()
-    """The annotation files or the project that it comes from."""
     is_checked: bool = False
-    """Whether every picture has been loaded once."""
 
     def __post_init__(self) -> None:
         if len(self.categories) > MAX_CLASSES:

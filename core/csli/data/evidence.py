@@ -22,7 +22,25 @@ class NoiseModel:
     """How a score V̂ relates to the true overlap V (section 4.2).
 
     With chance α(V̂) a score is a true positive, and V is normal about g(V̂) with deviation σ.
-    Otherwise V is exponential with rate λ. α and g are linear between `knots`.
+    Otherwise V is exponential with rate λ.
+
+    Parameters
+    ----------
+    knots, alpha, g : tuple of float
+        Rising scores, and α and g at each. Both are linear in between.
+    sigma, rate : float
+        σ and λ.
+    calibration : tuple of float, optional
+        Logistic weights from an object's four cues to its chance of being right, the intercept
+        last.
+    least_confidence : float, optional
+        Objects with a lower chance do more harm than good, and are pruned.
+
+    Examples
+    --------
+    >>> noise = csli.NoiseModel((0, 1), (0.2, 1), (0, 1), sigma=0.1, rate=10)
+    >>> noise.true_positive_chance(np.array([0.5])).round(2).tolist()
+    [0.6]
     """
 
     knots: tuple[float, ...]
@@ -31,9 +49,7 @@ class NoiseModel:
     sigma: float
     rate: float
     calibration: tuple[float, ...] = ()
-    """Logistic weights from an object's cues to its chance of being right, the intercept last."""
     least_confidence: float = LEAST_CONFIDENCE
-    """Objects with a lower chance do more harm than good."""
 
     def __post_init__(self) -> None:
         chances = np.array([self.knots, self.alpha, self.g], float)
@@ -91,6 +107,24 @@ class NoiseModel:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
+    """A segment that may be an object.
+
+    Parameters
+    ----------
+    mask : Mask
+    source : str
+        What made it, for the debugger.
+    noise : NoiseModel, optional
+        That of its group of scores, if it is not the evidence's.
+    mask_quality : float, optional
+        From 0 to 1: how surely it is the outline of something, whatever that is.
+
+    Examples
+    --------
+    >>> csli.Proposal(csli.Mask.from_array(np.eye(2)), "mine").mask.area
+    2
+    """
+
     mask: Mask
     source: str
     noise: NoiseModel | None = None
@@ -99,18 +133,40 @@ class Proposal:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """A proposal's id is its place in `proposals`; more may be appended, but none is moved."""
+    """Everything that inference knows about a picture.
+
+    Parameters
+    ----------
+    shape : (height, width)
+        Of the proposals' masks.
+    categories : tuple of Category
+    proposals : tuple of Proposal
+        A proposal's id is its place here. More may be appended, but none is moved.
+    scores : (proposals, classes) ndarray
+        The predicted overlap V̂ with the best object of each class, from 0 to 1.
+    noise : NoiseModel
+        For the proposals that have none of their own.
+    class_map : (1 + classes, rows, columns) ndarray, optional
+        Probabilities stretched over the picture, background first.
+    keep_outlines : bool, optional
+        Whether the proposals' outlines are final, so that no small superpixel may be merged.
+    title : str, optional
+        Names this round on the debugger's timeline.
+
+    Examples
+    --------
+    >>> evidence = csli.Pipeline().analyse(data.chelsea()).evidence
+    >>> evidence.scores.shape == (len(evidence.proposals), 20)
+    True
+    """
 
     shape: Shape
     categories: tuple[Category, ...]
     proposals: tuple[Proposal, ...]
     scores: np.ndarray
-    """(proposals, classes): the predicted overlap V̂ with the best object of each class."""
     noise: NoiseModel
     class_map: np.ndarray | None = None
-    """(1 + classes, rows, columns) probabilities stretched over the picture, background first."""
     keep_outlines: bool = False
-    """Whether the proposals' outlines are final, so that no small superpixel may be merged."""
     title: str = ""
 
     def __post_init__(self) -> None:

@@ -14,7 +14,22 @@ Window = tuple[slice, slice]
 
 @dataclass(frozen=True, eq=False)
 class Mask:
-    """A set of pixels: a tight boolean crop, and where it lies in a picture of `shape`."""
+    """A set of pixels, stored as a tight crop. `|`, `&` and `-` combine masks.
+
+    Parameters
+    ----------
+    crop : (rows, columns) ndarray of bool
+    top, left : int
+        Where the crop lies.
+    shape : (height, width)
+        Of the whole picture.
+
+    Examples
+    --------
+    >>> mask = csli.Mask.from_array(np.pad(np.ones((2, 3)), 4))
+    >>> mask.area, mask.top, mask.to_array().shape
+    (6, 4, (10, 11))
+    """
 
     crop: np.ndarray
     top: int

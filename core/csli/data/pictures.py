@@ -162,9 +162,22 @@ def upright(stored: np.ndarray, turn: int) -> np.ndarray:
 
 
 def read_picture(path: Path | str, content: bytes | None = None) -> np.ndarray:
-    """Read a picture as (height, width, 3) uint8, turned as its EXIF data says.
+    """Read a picture as CSLI shows it: upright, as its EXIF data says, and in 8 bits.
 
-    `content` is the file's bytes, where the file itself is on another computer.
+    Parameters
+    ----------
+    path : path
+    content : bytes, optional
+        The file's bytes, where the file itself is on another computer.
+
+    Returns
+    -------
+    (height, width, 3) ndarray of uint8
+
+    Examples
+    --------
+    >>> csli.read_picture("photos/2 cat.png").shape
+    (300, 451, 3)
     """
     return _read(Path(path), content)
 

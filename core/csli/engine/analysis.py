@@ -26,7 +26,26 @@ from csli.utils.progress import Progress, silent
 
 
 class Analysis:
-    """DOC"""
+    """One picture's evidence, on which inference can run again and again.
+
+    `Pipeline.analyse` makes it.
+
+    Parameters
+    ----------
+    picture : (height, width, 3) ndarray of uint8
+    evidence : Evidence
+        That of all sources, after their passes.
+    earlier : sequence of Evidence, optional
+        The rounds that those passes looked at.
+    recount : callable, optional
+        The pass that may follow a result whose fixed counts are not met.
+
+    Examples
+    --------
+    >>> analysis = csli.Pipeline().analyse(data.chelsea())
+    >>> [item.category for item in analysis.segment()]
+    ['cat']
+    """
 
     def __init__(
         self,
@@ -71,7 +90,26 @@ class Analysis:
         progress: Progress = silent,
         replay: bool = True,
     ) -> Iterator[Step]:
-        """DOC"""
+        """Run inference, round by round. Each round has its own scene, and ends in a label step.
+
+        Parameters
+        ----------
+        constraints : Constraints, optional
+            What the user has said, such as counts.
+        settings : Settings, optional
+            The constants and switches of inference.
+        terms : sequence of Term, optional
+            Further terms of the likelihood.
+        progress : callable, optional
+            Called with what is being done and the fraction finished.
+        replay : bool, optional
+            Whether the sources' earlier rounds come first.
+
+        Yields
+        ------
+        Step
+            Only the last `is_result`.
+        """
         with one_blas_thread():
             yield from self.earlier_steps if replay else ()
             for step in infer(evidence := self.evidence, constraints, settings, terms):

@@ -15,7 +15,24 @@ from csli.utils.progress import Progress, silent
 
 
 class Combined(Pipeline):
-    """DOC"""
+    """A pipeline of any proposers and one scorer. docs/paper.md says what each must have.
+
+    Parameters
+    ----------
+    proposers : sequence of proposers or str
+        A text names one, as `file.py:name` or `module:name`.
+    scorer : scorer or str
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+    side : int, optional
+        They see the picture reduced to this many pixels across.
+
+    Examples
+    --------
+    >>> paper = csli.PaperModel.load()
+    >>> len(csli.Combined([paper.cpmc], paper.scorer).categories)
+    20
+    """
 
     def __init__(
         self,
@@ -28,7 +45,22 @@ class Combined(Pipeline):
 
 
 class PaperPipeline(Combined):
-    """DOC"""
+    """A pipeline of CPMC proposals scored on O2P features. It needs no network.
+
+    Parameters
+    ----------
+    model : PaperModel or path, optional
+        Without it, the one of the 20 VOC classes that ships with CSLI.
+    proposers : sequence of proposers or str, optional
+        Each adds its masks. A text names one, as `file.py:name` or `module:name`.
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+
+    Examples
+    --------
+    >>> len(csli.PaperPipeline().analyse(data.chelsea()).evidence.proposals)
+    150
+    """
 
     model: PaperModel  # type: ignore[assignment]
 
@@ -43,7 +75,25 @@ class PaperPipeline(Combined):
 
 
 class ImportedProposals(Pipeline):
-    """DOC"""
+    """A pipeline that fuses another model's scored, overlapping masks. It needs no network.
+
+    Parameters
+    ----------
+    path : path
+        A COCO instances file with scores, or a list of results.
+    scores : {"confidence", "overlap"}, optional
+        Whether a score is the chance that a mask is right, or its predicted IoU.
+    noise : NoiseModel, optional
+        As `fit_noise` gives it.
+    names : path, optional
+        The COCO file that the ids in a list of results refer to.
+
+    Examples
+    --------
+    >>> fused = csli.ImportedProposals("masks.json", scores="overlap")
+    >>> [item.category for item in fused.segment("photos/2 cat.png")]
+    ['cat']
+    """
 
     def __init__(
         self,

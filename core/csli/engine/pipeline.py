@@ -30,7 +30,31 @@ from csli.utils.progress import Progress, silent
 
 
 class Pipeline:
-    """DOC"""
+    """Sources of evidence and the networks that they share, for any number of pictures.
+
+    Parameters
+    ----------
+    model : Model or path, optional
+        Without it, the starter model. `Pipeline.of` makes a pipeline with none.
+    weights : Path, optional
+        A folder with the networks' weights, in place of downloading them.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+    lazily : bool, optional
+        Load the networks only when a picture needs them.
+    quality : {"fast", "best"}, optional
+    proposers : sequence of proposers or str, optional
+        Each adds its masks. A text names one, as `file.py:name` or `module:name`.
+    sources : sequence of EvidenceSource, optional
+        They work beside the model, each with its own noise model.
+
+    Examples
+    --------
+    >>> [item.category for item in csli.Pipeline().segment(data.chelsea())]
+    ['cat']
+    """
 
     name = "SAM"
     model: Model
@@ -130,7 +154,21 @@ class Pipeline:
     def analyse(
         self, picture: Picture, progress: Progress = silent, pixels: np.ndarray | None = None
     ) -> Analysis:
-        """DOC"""
+        """Do the slow part: propose segments and score them.
+
+        Parameters
+        ----------
+        picture : (height, width[, channels]) ndarray or path
+            Grey, RGB or RGBA, of any depth.
+        progress : callable, optional
+            Called with what is being done and the fraction finished.
+        pixels : (height, width, 3) ndarray, optional
+            Saves reading the file again.
+
+        Returns
+        -------
+        Analysis
+        """
         return Analysis.of(self.sources, self.features(picture, progress, pixels))
 
     def segment(
@@ -139,7 +177,22 @@ class Pipeline:
         counts: Mapping[str, int] | None = None,
         settings: Settings | None = None,
     ) -> list[Object]:
-        """DOC"""
+        """Find a picture's objects.
+
+        Parameters
+        ----------
+        picture : (height, width[, channels]) ndarray or path
+            Grey, RGB or RGBA, of any depth.
+        counts : mapping of str to int, optional
+            The number of objects of some classes.
+        settings : Settings, optional
+            The constants and switches of inference.
+
+        Returns
+        -------
+        list of Object
+            At the picture's size, the surest first. They never overlap.
+        """
         return self.analyse(picture).segment(Constraints(counts or {}), settings)
 
     def propose(self, picture: np.ndarray) -> list[Mask]:
@@ -156,7 +209,24 @@ class Pipeline:
         rejected: Sequence[Object] = (),
         stuff: Collection[str] = (),
     ) -> Lesson:
-        """DOC"""
+        """Take from an annotated picture what `learn` needs.
+
+        Parameters
+        ----------
+        picture : (height, width[, channels]) ndarray or path
+            Grey, RGB or RGBA, of any depth.
+        annotation : Annotation
+        complete : bool, optional
+            Whether what is not an object is background. If not, only the objects teach.
+        rejected : sequence of Object, optional
+            Mistakes, which teach as background.
+        stuff : collection of str, optional
+            The classes that are not counted.
+
+        Returns
+        -------
+        Lesson
+        """
         size = self.model.crowd.size if self.trainable and self.model.crowd else 0.0
         return study(self.features(picture), annotation, complete, rejected, stuff, usual_size=size)
 
@@ -169,5 +239,21 @@ class Pipeline:
         progress: Progress = silent,
         run: Run | None = None,
     ) -> list[Object]:
-        """DOC"""
+        """Find a picture's other objects that look like the examples.
+
+        Parameters
+        ----------
+        picture : (height, width[, channels]) ndarray or path
+            Grey, RGB or RGBA, of any depth.
+        examples, rejected : sequence of Object
+            What to look for, and what not.
+        progress : callable, optional
+            Called with what is being done and the fraction finished.
+        run : Run, optional
+            It is given the steps of the search.
+
+        Returns
+        -------
+        list of Object
+        """
         return find_more(self.features(picture, progress), examples, rejected, run or Run())

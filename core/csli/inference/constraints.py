@@ -10,7 +10,21 @@ from csli.utils.errors import CsliError
 
 @dataclass(frozen=True, eq=False)
 class Hint:
-    """Scribbles in and out of one object, which lies about where `mask` does."""
+    """Scribbles in and out of one object.
+
+    Parameters
+    ----------
+    category : str
+    mask : Mask
+        About where the object lies.
+    include, exclude : Mask
+        The pixels that are in it, and those that are not.
+
+    Examples
+    --------
+    >>> spot = csli.Mask.from_array(np.eye(8))
+    >>> said = csli.Constraints(hints=(csli.Hint("cat", spot, spot, csli.Mask.empty((8, 8))),))
+    """
 
     category: str
     mask: Mask
@@ -20,16 +34,33 @@ class Hint:
 
 @dataclass(frozen=True)
 class Constraints:
+    """What the user has said about a picture. Masks of any size are stretched to fit it.
+
+    Parameters
+    ----------
+    counts : mapping of str to int, optional
+        The number of objects of each named class. Other classes are counted by inference.
+    ignored : frozenset of int, optional
+        The ids of proposals that take no part.
+    scores : mapping of (int, str) to float, optional
+        Scores that replace the predicted ones, by proposal id and class.
+    confirmed : tuple of Object, optional
+        Inference leaves these to the user. They count toward a fixed count.
+    deleted : tuple of Object, optional
+        Nothing is found in their place.
+    hints : tuple of Hint, optional
+
+    Examples
+    --------
+    >>> csli.Pipeline().analyse(data.chelsea()).segment(csli.Constraints({"cat": 0}))
+    []
+    """
+
     counts: Mapping[str, int] = field(default_factory=dict)
-    """The number of objects of each named class. Other classes are counted by inference."""
     ignored: frozenset[int] = frozenset()
-    """Ids of proposals that take no part."""
     scores: Mapping[tuple[int, str], float] = field(default_factory=dict)
-    """Scores that replace the predicted ones, by proposal id and class."""
     confirmed: tuple[Object, ...] = ()
-    """Objects that inference leaves to the user. They count toward a fixed count."""
     deleted: tuple[Object, ...] = ()
-    """Nothing is found in their place."""
     hints: tuple[Hint, ...] = ()
 
     def __post_init__(self) -> None:

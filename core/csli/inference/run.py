@@ -27,7 +27,30 @@ def infer(
     settings: Settings | None = None,
     terms: Sequence[Term] = (),
 ) -> Iterator[Step]:
-    """Yield the count hypotheses, the E, M and prune steps of joint EM, and last the labelling."""
+    """Run Composite Statistical Inference (section 4.5).
+
+    Parameters
+    ----------
+    evidence : Evidence
+    constraints : Constraints, optional
+        What the user has said, such as counts.
+    settings : Settings, optional
+        The constants and switches of inference.
+    terms : sequence of Term, optional
+        Further terms of the likelihood.
+
+    Yields
+    ------
+    Step
+        The count hypotheses (eq. 22), the E (eq. 16), M (eq. 20) and prune steps of joint EM, and
+        last the labelling (section 6).
+
+    Examples
+    --------
+    >>> *_, step = csli.infer(csli.Pipeline().analyse(data.chelsea()).evidence)
+    >>> step.kind, len(step.labelled)
+    ('label', 1)
+    """
     scene = build_scene(
         evidence, constraints or Constraints(), settings or Settings(), tuple(terms)
     )

@@ -33,6 +33,28 @@ def _ours(default: Any, title: str, help: str, bounds: tuple[float, float] | Non
 
 @dataclass(frozen=True)
 class Settings:
+    """Every constant and switch of inference.
+
+    The other fields, which switch single steps and terms, are described beside their defaults below
+    and in the window's Experiment tab. `preset("paper")` gives inference as published.
+
+    Parameters
+    ----------
+    method : {"csi", "nms", "sequential"}, optional
+        Full inference, or a greedy baseline.
+    sigma, rate, least_confidence : float, optional
+        They overrule the noise models' σ, λ and least confidence.
+    beta : float, optional
+        The strength of mutual exclusion (eq. 14).
+    q : float, optional
+        The geometric prior on counts (eq. 22).
+
+    Examples
+    --------
+    >>> csli.Settings.preset("paper").smallest_superpixel
+    50
+    """
+
     method: str = _paper("csi", "Method", "Full inference, or one of the two baselines.")
 
     sigma: float | None = _paper(

@@ -55,25 +55,49 @@ class CountTest:
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """One step of inference. It shares whatever did not change with the step before.
+
+    Parameters
+    ----------
+    kind : {"count", "E", "M", "prune", "label"}
+    scene : Scene
+        What is fixed in this round: `evidence`, `constraints`, `settings` and the `partition`.
+    objects : tuple of ObjectState
+        In a count step, the objects of that hypothesis alone.
+    support : tuple of Support
+        What the latest E-step made of the scores.
+    iteration : int
+    energies : mapping of str to float
+        The terms of the M-step's objective.
+    test : CountTest or None
+    pruned : mapping of int to str
+        Why each object that this step dropped had to go, by id.
+    labelled, cues : mapping of int to Object, and to (4,) ndarray
+        A label step's result by id, at the evidence's size, and what its confidence rests on.
+    ending : str
+        Why the round ended, in a label step.
+    is_result : bool
+        True of a label step that no further round follows.
+
+    Examples
+    --------
+    >>> *_, step = csli.Pipeline().analyse(data.chelsea()).steps()
+    >>> step.theta(step.objects[0])[step.scene.partition.labels].shape
+    (300, 451)
+    """
+
     kind: Kind
     scene: Scene
     objects: tuple[ObjectState, ...]
-    """In a count step, the objects of that hypothesis alone."""
     support: tuple[Support, ...] = ()
     iteration: int = 0
     energies: Mapping[str, float] = field(default_factory=dict)
-    """The terms of the M-step's objective."""
     test: CountTest | None = None
     pruned: Mapping[int, str] = field(default_factory=dict)
-    """Why each object that this step dropped had to go, by id."""
     labelled: Mapping[int, Object] = field(default_factory=dict)
-    """The label step's result by id, at the evidence's size."""
     cues: Mapping[int, np.ndarray] = field(default_factory=dict)
-    """What each of those objects' confidence was computed from."""
     ending: str = ""
-    """Why the run ended, in the label step."""
     is_result: bool = False
-    """True of a label step that no further round follows."""
 
     def theta(self, state: ObjectState) -> np.ndarray:
         """An object's θ in every superpixel. Index it with the partition's labels for a map."""

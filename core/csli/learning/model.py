@@ -21,14 +21,33 @@ from csli.utils.serialization import RecordFile, digest_of
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """Everything that was learned. `train` and `learn` make it, and `load` opens its file.
+
+    Parameters
+    ----------
+    categories : tuple of Category
+    class_head : Head
+        Gives the class map.
+    regressor : Perceptron
+        Predicts the proposals' overlaps.
+    noise : NoiseModel
+    trained_on : frozenset of int
+        The fingerprints of the training pictures.
+    crowd : CrowdModel, optional
+        Finds the classes whose objects are small; the class head finds the rest.
+
+    Examples
+    --------
+    >>> csli.Model.load().names[:2]
+    ['aeroplane', 'bicycle']
+    """
+
     categories: tuple[Category, ...]
     class_head: Head
     regressor: Perceptron
     noise: NoiseModel
     trained_on: frozenset[int]
-    """The fingerprints of the training pictures."""
     crowd: CrowdModel | None = None
-    """Finds the classes whose objects are small; the class head finds the rest."""
 
     def __post_init__(self) -> None:
         if len(self.class_head.layer.output_bias) != 1 + len(self.categories):

@@ -27,7 +27,23 @@ def shared_pixels(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def score_regions(regions: np.ndarray, truths: Sequence[np.ndarray]) -> RegionScores:
-    """One picture's regions against each person's segmentation of it, averaged."""
+    """Score one picture's regions against each person's segmentation of it.
+
+    Parameters
+    ----------
+    regions : (height, width) ndarray of int
+    truths : sequence of (height, width) ndarray of int
+
+    Returns
+    -------
+    RegionScores
+        The mean `covering`, `pri` and `voi`.
+
+    Examples
+    --------
+    >>> csli.score_regions(np.eye(4, dtype=int), [np.eye(4, dtype=int)]).covering
+    1.0
+    """
     return score_tables([shared_pixels(regions, truth) for truth in truths])
 
 

@@ -24,10 +24,25 @@ Change = Callable[[Sheet], Sheet]
 
 
 class Project:
-    """Every change is on disk when its call returns. Pictures are never written to.
+    """A folder of pictures with its annotations, classes and history.
 
-    `location` keeps the file outside the folder, and is remembered. With `lazily`, a folder that
-    has no project gets its file only at the first edit.
+    Every change is on disk when its call returns. Pictures are never written to.
+
+    Parameters
+    ----------
+    folder : path
+    location : Path, optional
+        Keeps the project's file outside the folder, and is remembered.
+    read_only : bool, optional
+        Works while a window has the project open.
+    lazily : bool, optional
+        A folder that has no project gets its file only at the first edit.
+
+    Examples
+    --------
+    >>> with csli.Project("photos", read_only=True) as project:
+    ...     len(project.sheet("2 cat.png").objects)
+    1
     """
 
     def __init__(

@@ -41,22 +41,41 @@ def new_id() -> int:
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """An object in a project."""
+    """An object in a project.
+
+    Parameters
+    ----------
+    class_id : int
+    mask : Mask
+    confirmed : bool, optional
+        The engine changes only objects that are merely proposed.
+    score : float, optional
+        The chance that it is right.
+    hidden, locked : bool, optional
+    rejected : bool, optional
+        The user deleted it. It is remembered so that the engine does not bring it back.
+    include, exclude : Mask, optional
+        Scribbles that steer a proposed object.
+    extra : mapping, optional
+        Whatever an import brought that has no other place: ids, attributes, outlines.
+    id : int, optional
+
+    Examples
+    --------
+    >>> csli.Item(1, csli.Mask.from_array(np.eye(2))).confirmed
+    True
+    """
 
     class_id: int
     mask: Mask
     confirmed: bool = True
-    """The engine changes only objects that are merely proposed."""
     score: float = 1.0
     hidden: bool = False
     locked: bool = False
     rejected: bool = False
-    """The user deleted it. It is remembered so that the engine does not bring it back."""
     include: Mask | None = None
     exclude: Mask | None = None
-    """Scribbles that steer a proposed object."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """Whatever an import brought that has no other place: ids, attributes, outlines."""
     id: int = field(default_factory=new_id)
 
     def __post_init__(self) -> None:

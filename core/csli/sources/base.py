@@ -14,7 +14,35 @@ Pass = Callable[[FeatureCache, Evidence, Step], Evidence | None]
 
 
 class EvidenceSource(ABC):
-    """DOC"""
+    """Whatever proposes and scores masks. A subclass gives `categories` and `collect`.
+
+    Attributes
+    ----------
+    categories : sequence of Category
+    digest : str
+        Changes whenever the results might. Without one, no earlier result is reused.
+    passes : sequence of Pass
+        They follow one another on this source's evidence, before it joins the others'.
+    needs_networks : bool
+    is_dense : bool
+        Whether it proposes so many small objects that other sources' masks must go around them.
+    files : sequence of Path
+        What it reads, which no output may replace.
+    trained_on : frozenset of int
+        The fingerprints of the pictures that it learned from.
+
+    Examples
+    --------
+    >>> class Everything(csli.EvidenceSource):
+    ...     categories = (csli.Category("all"),)
+    ...
+    ...     def collect(self, features):
+    ...         whole = (csli.Proposal(csli.Mask.from_array(np.ones(features.shape)), "whole"),)
+    ...         scores, noise = np.ones((1, 1)), csli.NoiseModel.exact()
+    ...         return csli.Evidence(features.shape, self.categories, whole, scores, noise)
+    >>> csli.Pipeline.of([Everything()]).segment(np.zeros((4, 5)))[0].mask.area
+    20
+    """
 
     categories: Sequence[Category] = ()
     digest = ""

@@ -50,6 +50,27 @@ class Networks:
 
 
 class FeatureCache:
+    """A picture as the sources see it. Each output of a network is computed once, on demand.
+
+    `Pipeline.features` makes it. `small` is the picture at no more than 640 px across, and `shape`
+    is that copy's.
+
+    Parameters
+    ----------
+    picture : (height, width, 3) ndarray of uint8
+    networks : Networks
+    cache : DiskCache, optional
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    path : Path, optional
+        The picture's file.
+
+    Examples
+    --------
+    >>> csli.Pipeline().features(data.chelsea()).tokens().shape
+    (26, 38, 384)
+    """
+
     def __init__(
         self,
         picture: np.ndarray,

@@ -14,7 +14,23 @@ _MOST_RIVALS = 3
 
 
 def explain_object(run: Run, object_id: int) -> list[str]:
-    """What supports an object, how it was counted, what competed with it, and how it ended."""
+    """Say what supports an object, how it was counted, what competed with it, and how it ended.
+
+    Parameters
+    ----------
+    run : Run
+    object_id : int
+
+    Returns
+    -------
+    list of str
+        Plain sentences.
+
+    Examples
+    --------
+    >>> run = csli.Run(csli.Pipeline().analyse(data.chelsea()).steps())
+    >>> sentences = csli.explain_object(run, run.steps[-1].objects[0].id)
+    """
     step, state = next(
         (step, state)
         for step in reversed(run.steps)
@@ -30,7 +46,25 @@ def explain_object(run: Run, object_id: int) -> list[str]:
 
 
 def explain_spot(run: Run, picture: Shape, row: int, column: int) -> list[str]:
-    """Why a pixel of a picture of shape `picture` belongs to what it does, or to nothing."""
+    """Say why a pixel belongs to what it does, or to nothing.
+
+    Parameters
+    ----------
+    run : Run
+    picture : (height, width)
+    row, column : int
+
+    Returns
+    -------
+    list of str
+        Plain sentences.
+
+    Examples
+    --------
+    >>> run = csli.Run(csli.Pipeline().analyse(data.chelsea()).steps())
+    >>> csli.explain_spot(run, (300, 451), 150, 200)[0].partition(",")[0]
+    'This spot is in cat 1'
+    """
     last, scene = run.steps[-1], run.scene
     spot, where = spot_at(last, picture, row, column), in_evidence(scene, picture, row, column)
     for state, share in spot.shares:

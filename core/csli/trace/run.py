@@ -31,6 +31,27 @@ class CountCurve:
 
 
 class Run:
+    """The steps of inference, and what can be read from them together.
+
+    Parameters
+    ----------
+    steps : iterable of Step, optional
+        More can be appended.
+
+    Attributes
+    ----------
+    steps : list of Step
+        Those of the latest round.
+    earlier : list of Run
+        The rounds before it.
+
+    Examples
+    --------
+    >>> run = csli.Run(csli.Pipeline().analyse(data.chelsea()).steps())
+    >>> run.title(-1).partition(".")[0]
+    'Labelling: 1 object'
+    """
+
     def __init__(self, steps: Iterable[Step] = ()) -> None:
         self.earlier: list[Run] = []
         self._begin()

@@ -11,7 +11,21 @@ def one_line(message: str) -> str:
 
 
 class CsliError(Exception):
-    """A failure whose message is one line, fit to show as it is."""
+    """A failure that a user can act on.
+
+    Parameters
+    ----------
+    *args : str
+        The message, which is shown as one line and names the file and the cause.
+
+    Examples
+    --------
+    >>> try:
+    ...     csli.read_picture("absent.png")
+    ... except csli.CsliError as error:
+    ...     print(error)
+    absent.png: No such file or directory
+    """
 
     def __str__(self) -> str:
         return one_line(super().__str__())

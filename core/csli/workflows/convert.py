@@ -1,24 +1,17 @@
 """Reading a data set or a project in any format, and writing it in another."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from csli.data.dataset import Dataset
 from csli.data.panoptic import with_parts_as_objects
 from csli.io.formats.coco import SPLIT_SEAL
-from csli.io.formats.coco_writer import export_coco, export_coco_folder, export_panoptic, split_file
-from csli.io.formats.detect import Found, recognise
-from csli.io.formats.labelme import export_labelme
-from csli.io.formats.mask_folder import export_masks
+from csli.io.formats.coco_writer import split_file
 from csli.io.formats.reading import ReadOptions
+from csli.io.formats.registry import READERS, WRITERS, Format, Found, recognise
 from csli.io.formats.splits import SIDES, side_of, with_sides
-from csli.io.formats.table import export_counts, export_table
-from csli.io.formats.voc import export_voc
 from csli.io.formats.writing import Export
-from csli.io.formats.yolo import export_yolo
 from csli.project import paths
 from csli.project.as_dataset import as_dataset, remember_export
 from csli.project.project import Project
@@ -28,28 +21,6 @@ from csli.utils.files import move
 from csli.utils.outputs import OutputKind, is_sealed, require_no_input, require_output
 from csli.utils.progress import Progress, silent
 from csli.utils.staging import export_folder, staging
-
-
-@dataclass(frozen=True)
-class Writer:
-    title: str
-    suffix: str
-    """Empty for a folder."""
-    write: Callable[[Export, Path], None]
-
-
-WRITERS = {
-    "coco": Writer("COCO", ".json", export_coco),
-    "coco-polygons": Writer("COCO with polygons", ".json", partial(export_coco, polygons=True)),
-    "coco-folder": Writer("COCO with pictures, by split", "", export_coco_folder),
-    "coco-panoptic": Writer("COCO panoptic", "", export_panoptic),
-    "yolo": Writer("YOLO segmentation", "", export_yolo),
-    "voc": Writer("PASCAL VOC", "", export_voc),
-    "labelme": Writer("labelme", "", export_labelme),
-    "masks": Writer("Plain masks", "", export_masks),
-    "csv": Writer("A table of objects (CSV)", ".csv", export_table),
-    "counts": Writer("Counts by picture (CSV)", ".csv", export_counts),
-}
 
 
 @dataclass(frozen=True)
@@ -80,9 +51,28 @@ def read_dataset(
     pictures: Path | None = None,
     masks: str | None = None,
 ) -> Dataset:
-    """Read annotated pictures, recognising the format from the files unless it is given.
+    """Read annotated pictures, recognising the format from the files.
 
-    A project gives its done pictures. It outranks other annotations in its folder once it has any.
+    Parameters
+    ----------
+    path : path
+        A project gives its done pictures. It outranks other annotations in its folder once it has
+        any.
+    format : str, optional
+        "project" or one of docs/formats.md, where the files leave a doubt.
+    pictures : Path, optional
+        Where the pictures are, if not nearby.
+    masks : {"indices", "binary", "colours", "objects"}, optional
+        What plain masks hold, in place of a guess.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> csli.read_dataset("VOC").splits
+    ['train', 'val']
     """
     source = _locate(Path(path), format)
     if isinstance(source, Found):
@@ -113,7 +103,7 @@ def read_annotations(
 def _require_annotations(path: Path, format: str | None) -> Found:
     if found := recognise(path, format):
         return found
-    what = format or "project, nor COCO, SA-1B, labelme, YOLO, VOC or mask"
+    what = format or f"project, nor {', '.join(READERS)}"
     raise DatasetError(f"{path}: holds no {what} data set that can be recognised")
 
 
@@ -124,7 +114,31 @@ def write_dataset(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> ExportReport:
-    """Pictures without a split are given train or val. A bad file does not stop the rest."""
+    """Write a data set. A bad file does not stop the rest.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        Pictures without a split are given train or val.
+    out : path
+        A file or a folder, as the format needs.
+    format : str
+        One of docs/formats.md, such as "coco" or "yolo".
+    overwrite : bool, optional
+        Replace what is there, unless it is a project, a picture or an input.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    ExportReport
+        Its `notes` say what the format could not hold, and its `failures` what was left out.
+
+    Examples
+    --------
+    >>> csli.write_dataset(csli.read_dataset("VOC"), "counts.csv", "counts").objects
+    3
+    """
     if format not in WRITERS:
         raise CsliError(f"the format must be one of {', '.join(WRITERS)}, not {format!r}")
     if not dataset.samples:
@@ -144,7 +158,7 @@ def write_dataset(
     )
 
 
-def _write_files(export: Export, writer: Writer, out: Path, overwrite: bool) -> list[Path]:
+def _write_files(export: Export, writer: Format, out: Path, overwrite: bool) -> list[Path]:
     """An export holds somebody's work, so none is replaced unasked. Returns the splits' files."""
     if out.suffix.lower() != writer.suffix:
         raise CsliError(f"{out}: {writer.title} is written to a {writer.suffix} file")
@@ -193,6 +207,29 @@ def convert(
     pictures: Path | None = None,
     masks: str | None = None,
 ) -> ExportReport:
+    """Write a project or a data set in another format.
+
+    Parameters
+    ----------
+    source, out : path
+    to : str
+        The format to write, as for `write_dataset`.
+    overwrite : bool, optional
+        Replace what is there, unless it is a project, a picture or an input.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    format, pictures, masks : optional
+        As for `read_dataset`.
+
+    Returns
+    -------
+    ExportReport
+
+    Examples
+    --------
+    >>> csli.convert("VOC", "as-yolo", "yolo").pictures
+    3
+    """
     source, out = Path(source), Path(out)
     if source.resolve().is_relative_to(out.resolve()):
         raise CsliError(f"{out}: is, or holds, the input; choose another name for the output")

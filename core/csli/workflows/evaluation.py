@@ -97,7 +97,29 @@ def evaluate(
     true_overlaps: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Classes are matched by name. `true_counts` and `true_overlaps` feed truth to inference."""
+    """Score a pipeline on annotated pictures. Classes are matched by name.
+
+    Parameters
+    ----------
+    dataset : Dataset
+    source : Pipeline
+    settings : Settings, optional
+        The constants and switches of inference.
+    true_counts, true_overlaps : bool, optional
+        Give inference the true counts, or score the proposals by the truth.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    Evaluation
+        Its `summary()` and `classes` have mIoU, PQ, F1 and AP as percentages.
+
+    Examples
+    --------
+    >>> csli.evaluate(csli.read_dataset("photos"), csli.Pipeline()).summary()["F1"]
+    100.0
+    """
     learned, seen = source.trained_on, []
 
     def predict(sample: Sample) -> tuple[Sequence[Object], Annotation]:
@@ -117,7 +139,27 @@ def evaluate(
 def evaluate_predictions(
     dataset: Dataset, path: Path | str, names: Path | None = None, progress: Progress = silent
 ) -> Evaluation:
-    """Score COCO masks as they are. Where they overlap, the surer one has the pixel for mIoU."""
+    """Score COCO masks as they are. Where they overlap, the surer one has the pixel for mIoU.
+
+    Parameters
+    ----------
+    dataset : Dataset
+    path : path
+        An instances file, or a list of results.
+    names : Path, optional
+        The COCO file that the ids in a list of results refer to.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> round(csli.evaluate_predictions(csli.read_dataset("photos"), "masks.json").summary()["AP"])
+    100
+    """
     masks = ScoredMasks(Path(path), names, require_scores=False)
 
     def predict(sample: Sample) -> tuple[Sequence[Object], Annotation]:

@@ -94,7 +94,29 @@ def import_annotations(
     names: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> ImportReport:
-    """One step of the history. Pictures and classes match by name; no work is replaced."""
+    """Bring annotations into a project, as one step of its history. No work is replaced.
+
+    Parameters
+    ----------
+    project : Project
+    source : Dataset or path
+        Also a colleague's project. Pictures and classes are matched by name.
+    names : sequence of str, optional
+        The pictures to match with, in place of all.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    ImportReport
+        Its `conflicts` are the pictures that both sides changed.
+
+    Examples
+    --------
+    >>> with csli.Project("truth/JPEGImages") as project:
+    ...     csli.import_annotations(project, "truth").pictures
+    3
+    """
     if not isinstance(source, Dataset):
         place = project_at(Path(source))
         if place is None or place[1].resolve() == project.path.resolve():

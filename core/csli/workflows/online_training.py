@@ -203,7 +203,26 @@ def _label(class_id: int) -> str:
 def project_model(
     project: Project, pipeline: Pipeline | None = None, progress: Progress = silent
 ) -> Model:
-    """The window's model, but without the pictures that an export has put in `val`."""
+    """Learn the window's model, but without the pictures that an export has put in `val`.
+
+    Parameters
+    ----------
+    project : Project
+    pipeline : Pipeline, optional
+        Its networks are used, and its model unless the project starts from its own.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> with csli.Project("photos", read_only=True) as project:
+    ...     "cat" in csli.project_model(project).names
+    True
+    """
     trainer = OnlineTrainer(project)
     base = trainer.base(pipeline or Pipeline(progress=progress))
     return trainer.finished_model(base, HoldOut.ALL, progress)

@@ -282,7 +282,7 @@ def test_an_ambiguous_folder_names_the_choices(cli, tmp_path):
     csli.write_dataset(dataset, tmp_path / "both", "labelme")
     csli.write_dataset(dataset, tmp_path / "both/all.json", "coco")
     status, _, errors = cli("convert", tmp_path / "both", tmp_path / "out.json", "--to", "coco")
-    assert status == 1 and "labelme (the folder), coco (all.json)" in errors
+    assert status == 1 and "coco (all.json), labelme (the folder)" in errors
     assert (
         cli(
             "convert", tmp_path / "both", tmp_path / "out.json", "--to", "coco", "--from", "labelme"

@@ -44,9 +44,30 @@ def learn(
     progress: Progress = silent,
     thorough: bool = False,
 ) -> Model:
-    """Classes with no example are left out, unless `base` has them: those start from it.
+    """Learn a model from lessons. No network is run, so it is quick to repeat.
 
-    It takes a second or two, unless it is `thorough`.
+    Parameters
+    ----------
+    lessons : sequence of Lesson
+        From `Pipeline.study`.
+    categories : sequence of Category
+        Those with no example are left out, unless `base` has them.
+    base : Model, optional
+        The classes that it knows start from it.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    thorough : bool, optional
+        Take longer than a second or two.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> lesson = csli.Pipeline().study(*csli.read_dataset("photos").samples[0].load())
+    >>> csli.learn([lesson], [csli.Category("cat"), csli.Category("dog")]).names
+    ['cat']
     """
     seen = {name for lesson in lessons for name in lesson.names}
     categories = tuple(c for c in categories if c.name in seen or (base and c.name in base.names))
@@ -113,9 +134,31 @@ def train(
     base: Model | None = None,
     disk_cache: DiskCache | None = None,
 ) -> Model:
-    """Learn from the pictures of `dataset`. Classes with no example are left out of the model.
+    """Learn a model from a data set. Classes with no example are left out.
 
-    With enough pictures, the overlap regressor and the noise model are learned too.
+    Parameters
+    ----------
+    dataset : Dataset
+        Every picture is used; `for_training()` leaves out val and test.
+    weights : Path, optional
+        A folder with the networks' weights, in place of downloading them.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    stuff : collection of str, optional
+        The classes that are not counted.
+    base : Model, optional
+        The classes that it knows start from it.
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> csli.train(csli.read_dataset("VOC").for_training()).names
+    ['cat']
     """
     if not dataset.samples:
         raise DatasetError("there are no annotated pictures to train on")

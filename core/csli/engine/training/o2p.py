@@ -68,7 +68,25 @@ class Example:
 def train_o2p(
     dataset: Dataset, progress: Progress = silent, stuff: Collection[str] | None = None
 ) -> PaperModel:
-    """Learn from at most 400 pictures, evenly spread. Classes with no example are left out."""
+    """Learn a model of the first paper's kind. Classes with no example are left out.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        At most 400 of its pictures are used, evenly spread.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    stuff : collection of str, optional
+        The classes that are not counted.
+
+    Returns
+    -------
+    PaperModel
+
+    Examples
+    --------
+    >>> model = csli.train_o2p(csli.read_dataset("VOC"))  # doctest: +SKIP
+    """
     dataset = with_stuff(dataset.limited(MOST_PICTURES).readable(progress), stuff)
     samples = dataset.samples
     seen = [{o.category for o in sample.annotation().objects if o.mask.area} for sample in samples]

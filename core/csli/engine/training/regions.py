@@ -51,7 +51,31 @@ def fit_regions(
     progress: Progress = silent,
     disk_cache: DiskCache | None = None,
 ) -> RegionModel:
-    """`bsds` is the folder whose `train` split is used. `limit` caps each set's pictures."""
+    """Learn the model that `RegionFinder` uses.
+
+    Parameters
+    ----------
+    datasets : sequence of Dataset
+        They give the classes.
+    bsds : path
+        The BSDS folder, whose `train` split teaches the boundaries.
+    limit : int, optional
+        Caps each set's pictures.
+    weights : Path, optional
+        A folder with the networks' weights, in place of downloading them.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+
+    Returns
+    -------
+    RegionModel
+
+    Examples
+    --------
+    >>> model = csli.fit_regions([csli.read_dataset("VOC")], "BSDS")  # doctest: +SKIP
+    """
     files = bsds_split(Path(bsds), "train")[:limit]
     networks = Networks(weights)
 

@@ -1,10 +1,10 @@
-"""Telling a data set's format from its files."""
+"""Telling each format from its files."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -17,47 +17,66 @@ from csli.io.formats.labelme import labelme_gist, read_labelme
 from csli.io.formats.mask_folder import CLASSES_FILE, pair_masks, read_mask_folder
 from csli.io.formats.reading import ReadOptions, splits_in
 from csli.io.formats.sa1b import read_sa1b
-from csli.io.formats.unread import refuse_unread
 from csli.io.formats.voc import read_voc
 from csli.io.formats.yolo import read_description, read_yolo
-from csli.utils.errors import CsliError, DatasetError
+from csli.utils.errors import CsliError, skipping_failure
 from csli.utils.files import PICTURE_SUFFIXES, read_json
 
+Reader = Callable[[ReadOptions], Dataset]
+Readers = dict[Path, Reader]
+"""For each data set that was found: its file or folder, and what reads it."""
+
 _DEEPEST = 2
-# Formats with a file for each picture: what is kept of each file, and the reader that takes it.
+# Formats with a file for each picture keep only so much of each.
 _GISTS: dict[str, Callable[[Any], Any]] = {"labelme": labelme_gist, "sa1b": itemgetter("image")}
-_GIST_READERS = {"labelme": read_labelme, "sa1b": read_sa1b}
 
 
-@dataclass(frozen=True)
-class Found:
-    format: str
+@dataclass
+class Listing:
+    """The file or folder that the user named."""
+
     path: Path
-    read: Callable[[ReadOptions], Dataset]
+    is_sure: bool = False
+    """Whether the user has also named the format."""
+    damaged: list[str] = field(default_factory=list)
+    has_data_set: bool = False
 
+    @cached_property
+    def folder(self) -> Path:
+        return self.path if self.path.is_dir() else self.path.parent
 
-def recognise(path: Path, wanted: str | None = None) -> Found | None:
-    """The one data set at a path, of the `wanted` format if that is given."""
-    found = _in_folder(path, wanted) if path.is_dir() else _in_file(path)
-    found = [option for option in found if wanted in (None, option.format)]
-    if len(found) > 1:
-        choices = ", ".join(
-            f"{o.format} ({o.path.relative_to(path) if o.path != path else 'the folder'})"
-            for o in found
-        )
-        raise DatasetError(
-            f"{path}: could be {choices}; name the file that you mean, or use --from FORMAT"
-        )
-    return found[0] if found else None
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return file_names(self.path) if self.path.is_dir() else [self.path.name]
+
+    def files(self, *suffixes: str) -> list[Path]:
+        return [self.folder / name for name in self.names if name.lower().endswith(suffixes)]
+
+    @cached_property
+    def documents(self) -> dict[str, dict[Path, Any]]:
+        """JSON files by kind. All are read, since a damaged one may be a picture's annotations."""
+        by_kind: dict[str, dict[Path, Any]] = defaultdict(dict)
+        for path in self.files(".json"):
+            with skipping_failure(self.damaged):
+                kind = _kind(document := read_json(path))
+                if kind in _GISTS:
+                    by_kind[kind][path] = _GISTS[kind](document)
+                elif kind and len(path.relative_to(self.folder).parts) <= _DEEPEST + 1:
+                    by_kind[kind][path] = document
+        return by_kind
+
+    def naming_damage(self, read: Callable[..., Dataset], *arguments: Any, **more: Any) -> Reader:
+        def reader(options: ReadOptions) -> Dataset:
+            options.failures.extend(self.damaged)
+            return read(*arguments, options, **more)
+
+        return reader
 
 
 def _kind(document: Any) -> str:
     if isinstance(document, list):
-        return (
-            "results"
-            if document and isinstance(document[0], dict) and "image_id" in document[0]
-            else ""
-        )
+        is_result = document and isinstance(document[0], dict) and "image_id" in document[0]
+        return "results" if is_result else ""
     keys = document.keys() if isinstance(document, dict) else set()
     if "shapes" in keys:
         return "labelme"
@@ -66,91 +85,58 @@ def _kind(document: Any) -> str:
     return "coco" if {"images", "annotations", "categories"} <= keys else ""
 
 
-def _in_file(path: Path) -> list[Found]:
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return [Found("yolo", path, partial(read_yolo, path))]
-    document: Any = read_json(path) if path.suffix.lower() == ".json" else None
-    if not (kind := _kind(document)):
-        refuse_unread(path.parent, [path.name])
-    if kind in _GISTS:
-        gists = {path: _GISTS[kind](document)}
-        return [Found(kind, path, partial(_GIST_READERS[kind], path.parent, gists))]
-    readers: dict[str, Callable[[ReadOptions], Dataset]] = {
-        "coco": partial(read_coco, {path: document}),
-        "results": partial(read_results, path, document),
+def find_coco(listing: Listing) -> Readers:
+    every, folder = listing.documents["coco"], listing.folder
+    whole = {
+        path: document
+        for path, document in every.items()
+        if not (is_split_file(document) and _whole_of(path) in every)
     }
-    return [Found("coco", path, readers[kind])] if kind else []
-
-
-def _in_folder(folder: Path, wanted: str | None) -> list[Found]:
-    found = []
-    if (folder / "SegmentationClass").is_dir():
-        found.append(Found("voc", folder, partial(read_voc, folder)))
-    names = file_names(folder)
-    pictures = [name for name in names if name.lower().endswith(PICTURE_SUFFIXES)]
-    for name in names:
-        if "/" not in name and name.lower().endswith((".yaml", ".yml")):
-            with suppress(CsliError, TypeError):
-                found += _in_file(folder / name) * ("names" in read_description(folder / name))
-    found += _json_sets(
-        folder, [folder / name for name in names if name.lower().endswith(".json")], bool(found)
-    )
-    has_masks = (
-        wanted == "masks"
-        or CLASSES_FILE in names
-        or (not found and 4 * len(pair_masks(pictures)) > len(pictures))
-    )
-    if not (found or has_masks):
-        refuse_unread(folder, names)
-        # Its reader says what is wrong with it.
-        found += _in_file(folder / "data.yaml") * ("data.yaml" in names)
-    return found + [Found("masks", folder, partial(read_mask_folder, folder, pictures))] * has_masks
-
-
-def _json_sets(folder: Path, files: list[Path], has_others: bool) -> list[Found]:
-    """Every file is read, since one that is damaged may be a picture's annotations."""
-    by_kind: dict[str, dict[Path, Any]] = defaultdict(dict)
-    damaged = []
-    for path in files:
-        try:
-            kind = _kind(document := read_json(path))
-        except CsliError as error:
-            damaged.append(str(error))
-            continue
-        if kind in _GISTS:
-            by_kind[kind][path] = _GISTS[kind](document)
-        elif kind == "coco" and is_split_file(document) and _whole_of(path) in files:
-            continue
-        elif kind and len(path.relative_to(folder).parts) <= _DEEPEST + 1:
-            by_kind[kind][path] = document
-    if damaged and not has_others and not any(by_kind.values()):
-        raise DatasetError(damaged[0])
-    found = [
-        Found(kind, folder, partial(read, folder, by_kind[kind]))
-        for kind, read in _GIST_READERS.items()
-        if by_kind[kind]
-    ]
-    splits = [splits_in(path.relative_to(folder).as_posix()) for path in by_kind["coco"]]
-    if splits and all(splits) and len(set(splits)) == len(splits):
-        found.append(Found("coco", folder, partial(read_coco, by_kind["coco"], root=folder)))
+    splits = [splits_in(path.relative_to(folder).as_posix()) for path in whole]
+    if listing.path == folder and splits and all(splits) and len(set(splits)) == len(splits):
+        found = {folder: listing.naming_damage(read_coco, whole, root=folder)}
     else:
-        found += [
-            Found("coco", path, partial(read_coco, {path: own}))
-            for path, own in by_kind["coco"].items()
-        ]
-    found += [
-        Found("coco", path, partial(read_results, path, own))
-        for path, own in by_kind["results"].items()
-    ]
-    return [replace(one, read=partial(_with_failures, one.read, damaged)) for one in found]
+        found = {path: listing.naming_damage(read_coco, {path: whole[path]}) for path in whole}
+    results = listing.documents["results"].items()
+    return found | {path: listing.naming_damage(read_results, path, own) for path, own in results}
 
 
 def _whole_of(split_file: Path) -> Path:
-    return split_file.with_stem(split_file.stem.rpartition("_")[0] or split_file.stem)
+    return split_file.with_stem(split_file.stem.rpartition("_")[0] or "?")
 
 
-def _with_failures(
-    read: Callable[[ReadOptions], Dataset], failures: list[str], options: ReadOptions
-) -> Dataset:
-    options.failures.extend(failures)
-    return read(options)
+def _find_gists(kind: str, read: Callable[..., Dataset], listing: Listing) -> Readers:
+    gists = listing.documents[kind]
+    return {listing.path: listing.naming_damage(read, listing.folder, gists)} if gists else {}
+
+
+find_labelme = partial(_find_gists, "labelme", read_labelme)
+find_sa1b = partial(_find_gists, "sa1b", read_sa1b)
+
+
+def find_voc(listing: Listing) -> Readers:
+    is_voc = (listing.path / "SegmentationClass").is_dir()
+    return {listing.path: partial(read_voc, listing.path)} if is_voc else {}
+
+
+def find_yolo(listing: Listing) -> Readers:
+    def is_description(path: Path) -> bool:
+        with suppress(CsliError, TypeError):
+            if "names" in read_description(path):
+                return True
+        # Its reader says what is wrong with it.
+        return path == listing.path or (path.name == "data.yaml" and not listing.has_data_set)
+
+    near = (path for path in listing.files(".yaml", ".yml") if path.parent == listing.folder)
+    return {path: partial(read_yolo, path) for path in filter(is_description, near)}
+
+
+def find_masks(listing: Listing) -> Readers:
+    """Other formats hold masks too, so plain ones are looked for last."""
+    pictures = [name for name in listing.names if name.lower().endswith(PICTURE_SUFFIXES)]
+    is_own = listing.is_sure or CLASSES_FILE in listing.names
+    is_likely = is_own or (
+        not listing.has_data_set and 4 * len(pair_masks(pictures)) > len(pictures)
+    )
+    reader = partial(read_mask_folder, listing.path, pictures)
+    return {listing.path: reader} if is_likely and listing.path.is_dir() else {}

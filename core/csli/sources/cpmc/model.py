@@ -21,6 +21,20 @@ from csli.utils.serialization import PAPER_KIND, RecordFile
 
 @dataclass(frozen=True, eq=False)
 class PaperModel:
+    """A model of the first paper's kind. `train_o2p` makes it, and `load` opens its file.
+
+    Parameters
+    ----------
+    cpmc : Cpmc
+        A proposer.
+    scorer : O2pScorer
+
+    Examples
+    --------
+    >>> len(csli.PaperModel.load().names)
+    20
+    """
+
     cpmc: Cpmc
     scorer: O2pScorer
 

@@ -15,6 +15,20 @@ from csli.utils.serialization import Arrays, RecordFile
 
 @dataclass(frozen=True, eq=False)
 class RegionModel:
+    """What `RegionFinder` knows. `fit_regions` makes it, and `load` opens its file.
+
+    Parameters
+    ----------
+    classes : GenericClasses
+    boundaries : Perceptron
+        Rates the strength of a boundary.
+
+    Examples
+    --------
+    >>> len(csli.RegionModel.load().classes.names)
+    30
+    """
+
     classes: GenericClasses
     boundaries: Perceptron
 

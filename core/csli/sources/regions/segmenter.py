@@ -87,9 +87,23 @@ class RegionAnalysis:
 
 
 class RegionFinder:
-    """The region model and the two networks, loaded once for any number of pictures.
+    """Cuts any picture into regions, with no classes. It is also a proposer.
 
-    `networks` are those of a pipeline, to share, in place of loading them from `weights`.
+    Parameters
+    ----------
+    model : RegionModel or path, optional
+        Without it, the one that ships with CSLI.
+    weights : Path, optional
+        A folder with the networks' weights, in place of downloading them.
+    disk_cache : DiskCache, optional
+        Keeps slow results between calls.
+    networks : Networks, optional
+        Those of a pipeline, to share.
+
+    Examples
+    --------
+    >>> csli.RegionFinder().find(data.chelsea()).shape
+    (300, 451)
     """
 
     name = "regions"

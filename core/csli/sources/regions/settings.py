@@ -25,14 +25,29 @@ DEFAULT_LEVEL = 0.5
 
 @dataclass(frozen=True)
 class RegionSettings:
+    """What can be chosen about regions.
+
+    Parameters
+    ----------
+    level : float, optional
+        From 0, the superpixels, to 1, the whole picture. A boundary stays if its chance is above.
+    variant : {"ris", "ris+h", "ris+l", "ris+hl"}, optional
+        One of the paper's, whose regions are the connected parts of labels, and have no level.
+    high, low : float, optional
+        λ and μ, in place of the variant's own.
+    seed : int, optional
+        The sampler's.
+
+    Examples
+    --------
+    >>> csli.RegionSettings(variant="ris+l", high=0.1).weights
+    Weights(high=0.1, low=50)
+    """
+
     level: float = DEFAULT_LEVEL
-    """From 0, the superpixels, to 1, the whole picture. A boundary stays if its chance is above."""
     variant: str | None = None
-    """One of the paper's, whose regions are the connected parts of labels, and have no level."""
     high: float | None = None
-    """λ, in place of the variant's own."""
     low: float | None = None
-    """μ, likewise."""
     seed: int = 0
 
     def __post_init__(self) -> None:

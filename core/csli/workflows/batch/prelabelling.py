@@ -18,7 +18,28 @@ from csli.workflows.batch.workers import Workers
 def prelabel(
     source: Pipeline, project: Project, progress: Progress = silent, workers: Workers | None = None
 ) -> BatchReport:
-    """Pictures that the user has touched, or that this source has done, are left alone."""
+    """Propose objects in a project's pictures, except those that the user has touched.
+
+    Parameters
+    ----------
+    source : Pipeline
+        Pictures that it has done already are left alone.
+    project : Project
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    workers : Workers, optional
+        Where the pictures are segmented.
+
+    Returns
+    -------
+    BatchReport
+
+    Examples
+    --------
+    >>> with csli.Project("photos") as project:
+    ...     csli.prelabel(csli.Pipeline(), project).pictures
+    1
+    """
     project.require_file()
     project.start_with(project.classes.never_seen(source.categories))
     mapped = project.classes.of_model(source.categories)

@@ -56,9 +56,38 @@ def segment_files(
     overlays: Path | None = None,
     overwrite: bool = False,
 ) -> BatchReport:
-    """A bad picture does not stop the rest. If none can be read, `out` is left as it is.
+    """Write the objects of many pictures as one COCO file.
 
-    After an interruption, the same call carries on where that one stopped.
+    A bad picture does not stop the rest. If none can be read, `out` is left as it is. After an
+    interruption, the same call carries on where that one stopped.
+
+    Parameters
+    ----------
+    source : Pipeline
+    inputs : sequence of path
+        Pictures and folders.
+    out : path
+    constraints : Constraints, optional
+        What the user has said, such as counts.
+    settings : Settings, optional
+        The constants and switches of inference.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+    workers : Workers, optional
+        Where the pictures are segmented.
+    overlays : Path, optional
+        A folder in which the objects are also drawn.
+    overwrite : bool, optional
+        Replace what is there, unless it is a project, a picture or an input.
+
+    Returns
+    -------
+    BatchReport
+
+    Examples
+    --------
+    >>> csli.segment_files(csli.Pipeline(), ["photos"], "found.json").pictures
+    2
     """
     pictures, out, report = named_pictures(inputs), Path(out), BatchReport()
     require_output(out, RESULTS, [*pictures.values(), *source.files], overwrite)

@@ -22,7 +22,28 @@ def write_regions(
     settings: RegionSettings | None = None,
     progress: Progress = silent,
 ) -> BatchReport:
-    """One `<stem>.png` for each picture. A bad picture does not stop the rest."""
+    """Write each picture's regions as a 16-bit `<stem>.png`. A bad picture does not stop the rest.
+
+    Parameters
+    ----------
+    finder : RegionFinder
+    inputs : sequence of path
+        Pictures and folders.
+    out : path
+        A folder.
+    settings : RegionSettings, optional
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    BatchReport
+
+    Examples
+    --------
+    >>> csli.write_regions(csli.RegionFinder(), ["photos/2 cat.png"], "regions").pictures
+    1
+    """
     pictures, report = named_pictures(inputs), BatchReport()
     targets = [f"{stem}.png" for stem in unique_stems(list(pictures))]
     results = PictureResults(Path(out), "regions")

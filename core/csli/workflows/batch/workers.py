@@ -26,12 +26,26 @@ _recipes: list[Recipe] = []
 
 @dataclass(frozen=True)
 class Workers:
+    """Where a batch's pictures are segmented.
+
+    Parameters
+    ----------
+    jobs : int, optional
+        Processes on this computer.
+    scheduler : str, optional
+        The address of a dask.distributed scheduler.
+    key : path, optional
+        For a `tls://` address: the PEM file with the certificate and key that the cluster shares.
+
+    Examples
+    --------
+    >>> csli.Workers(scheduler="tcp://example.org:8786").is_exposed
+    True
+    """
+
     jobs: int = 1
-    """Processes on this computer."""
     scheduler: str | None = None
-    """The address of a dask.distributed scheduler."""
     key: Path | str | None = None
-    """For a `tls://` address: the PEM file with the certificate and key that the cluster shares."""
 
     def __post_init__(self) -> None:
         if self.jobs < 1 or (self.jobs > 1 and self.scheduler):

@@ -26,10 +26,26 @@ Skip = Callable[[CsliError], object]
 def find_bad_labels(
     dataset: Dataset, source: Pipeline | None = None, progress: Progress = silent
 ) -> list[Finding]:
-    """The objects on which a model disagrees with the labels, the most suspect first.
+    """Find the objects on which a model disagrees with the labels.
 
-    With no `source`, models are learned from the data set itself, out of fold. Pictures that
-    cannot be read are counted in the data set's notes.
+    Parameters
+    ----------
+    dataset : Dataset
+        Pictures that cannot be read are counted in its notes.
+    source : Pipeline, optional
+        Without it, models are learned from the data set itself, out of fold.
+    progress : callable, optional
+        Called with what is being done and the fraction finished.
+
+    Returns
+    -------
+    list of Finding
+        The most suspect first.
+
+    Examples
+    --------
+    >>> csli.find_bad_labels(csli.read_dataset("photos"), csli.ImportedProposals("masks.json"))
+    []
     """
 
     def skip(error: CsliError) -> None:

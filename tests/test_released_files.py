@@ -1,0 +1,97 @@
+"""Projects, models and runs that the released versions wrote open whole."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from skimage import data
+
+import csli
+from csli import Project
+from csli.project import paths
+from csli.project.database import FORMAT_VERSION
+from csli.project.sheet import State
+from csli.utils.errors import ProjectDamaged, ProjectError
+from scenes import box, contents
+
+CAT_AREAS = {"0.1.0": 103_050, "0.2.0": 106_413}
+"""What each version itself found with its model."""
+
+
+@pytest.fixture(params=CAT_AREAS)
+def released(request, tmp_path):
+    return shutil.copytree(
+        Path(__file__).with_name("released") / request.param, tmp_path / request.param
+    )
+
+
+def areas(project, name):
+    return [item.mask.area for item in project.sheet(name).objects]
+
+
+def test_a_project_keeps_its_objects_and_its_history(released):
+    with Project(released / "project") as project:
+        assert [entry.name for entry in project.classes.all()] == ["cat", "dog"]
+        sheet = project.sheet("a.png")
+        assert sheet.objects[1].mask.equals(box(30, 60, 50, 100)) and sheet.ignore.area == 81
+        assert (
+            str(project.redo("a.png")) == "Mark done" and project.sheet("a.png").state is State.DONE
+        )
+        assert [str(project.undo("a.png")) for _ in range(3)] == ["Mark done", "Ignore", "Paint"]
+        assert areas(project, "a.png") == [1200]
+        assert project.database.value("PRAGMA user_version") == FORMAT_VERSION
+    with closing(sqlite3.connect(paths.backups(released / "project")[-1].path)) as before:
+        assert before.execute("PRAGMA user_version").fetchone() == (1,)
+
+
+def test_boxes_that_were_set_aside_become_objects_unless_they_were_outlined(released):
+    with Project(released / "project") as project:
+        migrated = contents(project.sheet("b.png"))
+        assert areas(project, "b.png") == [600, 400, 504]
+        steps = [project.undo("a.png") for _ in range(4)] + [project.undo("b.png") for _ in "12"]
+        assert steps[-1].title == "Import annotations" and areas(project, "b.png") == []
+        project.redo("b.png"), project.redo("b.png")
+        assert contents(project.sheet("b.png")) == migrated
+    [annotation] = [
+        sample.annotation() for sample in csli.read_dataset(released / "project").samples
+    ]
+    assert (len(annotation.objects), len(annotation.asides)) == (3, 1)
+
+
+def test_a_reader_leaves_an_earlier_project_as_it_is(released):
+    before = (path := released / "project/csli-project.sqlite").read_bytes()
+    with Project(path.parent, read_only=True) as project:
+        assert areas(project, "b.png") == [600, 400, 504]
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_a_missing_column_is_named_and_is_not_damage(project, read_only):
+    project.close()
+    with closing(sqlite3.connect(project.path)) as connection:
+        connection.execute("ALTER TABLE items DROP COLUMN locked")
+    with pytest.raises(ProjectError, match=r"no such column: items\.locked") as raised:
+        Project(project.folder, read_only=read_only)
+    assert not isinstance(raised.value, ProjectDamaged) and "damaged" not in str(raised.value)
+
+
+def test_a_model_finds_what_it_found_and_is_saved_anew(released, pipeline):
+    model = csli.Model.load(released / "model.csli")
+    [cat] = pipeline.with_model(model).segment(data.chelsea())
+    assert cat.category == "cat" and cat.mask.area == pytest.approx(
+        CAT_AREAS[released.name], rel=0.05
+    )
+    model.save(released / "again.csli")
+    assert csli.Model.load(released / "again.csli").digest == model.digest
+
+
+def test_a_run_is_explained_and_replays_to_the_same_result(released):
+    run = csli.Run.load(released / "run.npz")
+    scene, result = run.scene, run.steps[-1]
+    *_, replayed = csli.infer(scene.evidence, scene.constraints, scene.settings)
+    assert result.is_result and [o.category for o in result.labelled.values()] == ["cat"]
+    assert csli.explain_object(run, result.objects[0].id)
+    for old, new in zip(result.labelled.values(), replayed.labelled.values(), strict=True):
+        assert old.category == new.category and old.mask.equals(new.mask)
