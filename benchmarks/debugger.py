@@ -26,9 +26,9 @@ def main(folder, pictures="10"):
         stalls["while the debugger first opens"] = driver.longest_stall()
 
         def edit(name, action):
-            before, known = playback.reel, len(session.analysis.evidence.proposals)
+            before, known = playback.trace, len(session.analysis.evidence.proposals)
             seconds = driver.time(
-                action, lambda: playback.reel is not before and playback.is_at_end
+                action, lambda: playback.trace is not before and playback.is_at_end
             )
             sought = len(session.analysis.evidence.proposals) > known
             times[name + ", seeking proposals" * sought].append(seconds)
@@ -42,7 +42,7 @@ def main(folder, pictures="10"):
             window.plots.setCurrentIndex(number % window.plots.count())
             for stage in (Stage.THETA, Stage.RESULT):
                 driver.time(partial(window.focus.set, stage=stage))
-                for step in range(len(playback.reel.frames)):
+                for step in range(len(playback.trace.frames)):
                     times[f"Scrub a step, {stage.value}"].append(
                         driver.time(partial(playback.seek, step))
                     )

@@ -59,9 +59,9 @@ def driven_window(keeps_cache=False):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = os.environ["CSLI_DATA"] = scratch
         application = QApplication([])
-        from csli_gui.window import Window
+        from csli_gui.app.main_window import MainWindow
 
-        window = Window(SourceChoice())
+        window = MainWindow(SourceChoice())
         window.session.engines.learns = window.ahead.refines = False
         if not keeps_cache:
             window.session.cache.folder = Path(scratch, "cache")

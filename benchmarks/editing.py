@@ -46,7 +46,7 @@ def time_clicks_and_next(driver, folder, times, size):
         window.toolbox.choose("click")
         driver.until(lambda: window.outlining.is_ready)
         # The pictures after this one are being prepared meanwhile, as they are in use.
-        for row, column in random.random((4, 2)) * session.backdrop.shape:
+        for row, column in random.random((4, 2)) * session.image.shape:
             press = partial(
                 QTest.mouseClick, window.windowHandle(), LEFT, pos=at(window, row, column)
             )

@@ -16,9 +16,9 @@ DIAMETER = 100
 class Csli:
     def __init__(self):
         from csli.engine.config import SourceChoice
-        from csli_gui.window import Window
+        from csli_gui.app.main_window import MainWindow
 
-        self.window = Window(SourceChoice())
+        self.window = MainWindow(SourceChoice())
         # The peers load no network either.
         self.window.session.analyse = lambda: None
         self.window.show()

@@ -1,5 +1,5 @@
 """The CSLI window."""
 
-from csli_gui.launch import show
+from csli_gui.app.main import show
 
 __all__ = ["show"]

@@ -12,7 +12,7 @@ import typer
 import csli
 from csli.cli import app
 from csli.project import edits
-from csli_gui.arguments import app as window_app
+from csli_gui.app.arguments import app as window_app
 from scenes import box, draw, write_scored, write_voc
 
 ROOT = Path(__file__).parents[1]

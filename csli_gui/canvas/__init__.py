@@ -1,1 +1,28 @@
 """Drawing a picture and what lies over it."""
+
+from csli_gui.canvas.annotation_layer import AnnotationLayer, LiveStroke, Style
+from csli_gui.canvas.canvas import Canvas, Pointed
+from csli_gui.canvas.colours import (
+    CHANGES,
+    EXCLUDE,
+    INCLUDE,
+    PENDING,
+    SHARES,
+    WHITE,
+    packed,
+    ramp,
+    rgb,
+    swatch,
+)
+from csli_gui.canvas.image_layer import array_image
+from csli_gui.canvas.layers import (
+    LabelLayer,
+    Layer,
+    MaskLayer,
+    highlighted,
+    outlined,
+    outlined_groups,
+)
+from csli_gui.canvas.pane import Caption, Pane, caption_on
+from csli_gui.canvas.pointer import Pointer, PointerHandler
+from csli_gui.canvas.viewport import Viewport

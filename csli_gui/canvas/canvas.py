@@ -1,12 +1,12 @@
 """What the pointer does on the picture: it uses the tool, pans, zooms, hovers or clicks."""
 
-import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 
 from csli_gui.canvas.pane import Pane
+from csli_gui.canvas.pointer import Pointer
 from csli_gui.canvas.surface import Surface
 
 _DRAG_DISTANCE = 4
@@ -17,23 +17,6 @@ class Pointed:
     pane: Pane
     row: int
     column: int
-
-
-@dataclass(frozen=True)
-class Pointer:
-    """Where a tool is used, in the picture's pixels; it may be outside the picture."""
-
-    point: tuple[float, float]
-    includes: bool
-    """False with the right button or with Shift."""
-
-    @property
-    def row(self) -> int:
-        return math.floor(self.point[1])
-
-    @property
-    def column(self) -> int:
-        return math.floor(self.point[0])
 
 
 class Canvas(Surface):
@@ -60,7 +43,7 @@ class Canvas(Surface):
     def _pointed(self, position: QPointF) -> Pointed | None:
         pane, within = self._in_pane(position)
         point, (height, width) = self.viewport.to_picture(within), self.viewport.shape
-        if self.backdrop and self.viewport.visible().contains(point):
+        if self.image and self.viewport.visible().contains(point):
             return Pointed(pane, min(int(point.y()), height - 1), min(int(point.x()), width - 1))
         return None
 
@@ -81,7 +64,7 @@ class Canvas(Surface):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._drawing_with:
             return
-        if self.tool and self.backdrop and self._is_for_tool(event):
+        if self.tool and self.image and self._is_for_tool(event):
             self._drawing_with = event.button()
             self.tool.press(self._pointer(event, event.button()))
         else:
@@ -112,7 +95,7 @@ class Canvas(Surface):
             self.clicked.emit(self._pointed(event.position()), extends)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.tool and self.backdrop and self._is_for_tool(event):
+        if self.tool and self.image and self._is_for_tool(event):
             self._drawing_with = event.button()
             self.tool.double_click(self._pointer(event, event.button()))
         else:

@@ -9,6 +9,7 @@ import numpy as np
 
 from csli.data.label_maps import borders
 from csli.data.masks import Mask
+from csli_gui.canvas.colours import WHITE, packed, rgb
 from csli_gui.canvas.viewport import Sampling
 
 Span = tuple[slice, slice]
@@ -89,6 +90,22 @@ class MaskLayer:
         dashes = _stripes(y + top, x + left, sampling.ratio)
         words[y, x] = np.where(dashes, edge.take(numbers[y, x]), gaps.take(numbers[y, x]))
         return words, part
+
+
+def outlined(masks: Sequence[Mask], names: Sequence[str], fill: np.ndarray | float) -> MaskLayer:
+    return MaskLayer(masks, packed(rgb(list(names)), fill), packed(rgb(list(names)), 1.0))
+
+
+def outlined_groups(labels: np.ndarray, groups: np.ndarray, opacity: float) -> LabelLayer:
+    """White lines between groups of superpixels."""
+    white = np.tile(WHITE, (groups.max() + 1, 1))
+    return LabelLayer(labels, packed(white, 0.0), packed(white, opacity), groups)
+
+
+def highlighted(labels: np.ndarray, chosen: np.ndarray) -> LabelLayer:
+    """The chosen superpixels, as one white outline."""
+    fill, edge = (packed(np.array([0 * WHITE, WHITE]), np.array([0, share])) for share in (0.12, 1))
+    return LabelLayer(labels, fill, edge, chosen.astype(np.uint8))
 
 
 def _stripes(y: np.ndarray, x: np.ndarray, ratio: float) -> np.ndarray:

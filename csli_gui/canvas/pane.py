@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 
-from csli.data.masks import Shape
-from csli_gui.canvas.backdrop import array_image
+from csli.data.masks import Mask, Shape
+from csli_gui.canvas.image_layer import array_image
 from csli_gui.canvas.layers import Layer, Span
 from csli_gui.canvas.viewport import Sampling, Viewport
 
@@ -33,6 +33,11 @@ class Pane:
     """Whether the picture loses its colours, so that the overlay's can be read."""
     key: int | None = None
     """The object or proposal that this pane is about."""
+
+
+def caption_on(mask: Mask, text: str, colour: str) -> Caption:
+    row, column = mask.middle if mask.area else (0, 0)
+    return Caption(text, row / mask.shape[0], column / mask.shape[1], colour)
 
 
 def grid(count: int, area: QSize, shape: Shape, header: int) -> list[QRect]:

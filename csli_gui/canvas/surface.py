@@ -1,24 +1,20 @@
 """The widget that draws panes of one picture under a shared zoom."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csli.data.masks import Window
-from csli_gui.canvas.backdrop import Backdrop
+from csli_gui.canvas.image_layer import render_picture
 from csli_gui.canvas.layers import Layer
 from csli_gui.canvas.pane import Pane, draw_captions, draw_label, draw_layers, grid
+from csli_gui.canvas.pointer import PointerHandler
 from csli_gui.canvas.viewport import Sampling, Viewport
-
-if TYPE_CHECKING:
-    from csli_gui.tools.tool import Tool
+from csli_gui.state import ImagePyramid
 
 _SURROUND = QColor("#26282b")
 
@@ -30,8 +26,8 @@ class Surface(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(240, 160)
-        self.backdrop: Backdrop | None = None
-        self._preview: Backdrop | None = None
+        self.image: ImagePyramid | None = None
+        self._preview: ImagePyramid | None = None
         self.panes: Sequence[Pane] = [Pane()]
         self.viewport = Viewport((1, 1), 1, 1)
         self.note = ""
@@ -40,20 +36,20 @@ class Surface(QWidget):
         self._sampling = Sampling(self.viewport, 1)
         self._pictures: dict[bool, QImage] = {}
         self._rendered: dict[Pane, QImage] = {}
-        self.tool: Tool | None = None
+        self.tool: PointerHandler | None = None
         self.tone = (0.0, 0.0)
 
-    def set_backdrop(self, backdrop: Backdrop | None) -> None:
+    def set_image(self, image: ImagePyramid | None) -> None:
         # The user may have zoomed into the preview already.
-        if not (backdrop and self._preview and backdrop.shape == self._preview.shape):
-            self.viewport = Viewport(backdrop.shape if backdrop else (1, 1), 1, 1)
-        self.backdrop, self._preview, self._highlight, self.note = backdrop, None, (), ""
+        if not (image and self._preview and image.shape == self._preview.shape):
+            self.viewport = Viewport(image.shape if image else (1, 1), 1, 1)
+        self.image, self._preview, self._highlight, self.note = image, None, (), ""
         self._pictures = {}
         self.set_panes([Pane()])
 
-    def set_preview(self, preview: Backdrop) -> None:
+    def set_preview(self, preview: ImagePyramid) -> None:
         """Something to look at while the picture is read. Tools wait for the picture itself."""
-        if self.backdrop is None:
+        if self.image is None:
             self._preview, self._pictures = preview, {}
             self.viewport = Viewport(preview.shape, 1, 1)
             self.set_panes([Pane()])
@@ -128,10 +124,12 @@ class Surface(QWidget):
             self.view_changed.emit()
         self.update()
 
-    def _image_of(self, pane: Pane, backdrop: Backdrop) -> QImage:
+    def _image_of(self, pane: Pane, pyramid: ImagePyramid) -> QImage:
         if pane not in self._rendered:
             if pane.grey not in self._pictures:
-                self._pictures[pane.grey] = backdrop.render(self._sampling, pane.grey, self.tone)
+                self._pictures[pane.grey] = render_picture(
+                    pyramid, self._sampling, pane.grey, self.tone
+                )
             image = self._rendered[pane] = self._pictures[pane.grey].copy()
             if not image.isNull():
                 with QPainter(image) as painter:
@@ -144,9 +142,9 @@ class Surface(QWidget):
             self._sampling, self._pictures, self._rendered = Sampling(self.viewport, ratio), {}, {}
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), _SURROUND)
-            if backdrop := self.backdrop or self._preview:
+            if image := self.image or self._preview:
                 for pane, rectangle in zip(self.panes, self._rectangles, strict=True):
-                    self._paint_pane(painter, pane, rectangle, self._image_of(pane, backdrop))
+                    self._paint_pane(painter, pane, rectangle, self._image_of(pane, image))
             if self.note:
                 size = self.fontMetrics().size(0, self.note)
                 box = QRectF(

@@ -62,7 +62,7 @@ def check_window(folder, share):
     from csli.data.rasterize import capsule
     from csli.engine.config import SourceChoice
     from csli.io.formats.coco_writer import write_results
-    from csli_gui.window import Window
+    from csli_gui.app.main_window import MainWindow
 
     def scored(path):
         shape = picture_shape(path)
@@ -71,7 +71,7 @@ def check_window(folder, share):
 
     pictures, sizes = write_pictures(folder / "pictures", PICTURES * share), []
     write_results(folder / "masks.json", [csli.Category("bar")], map(scored, pictures.iterdir()))
-    application, window = QApplication([]), Window(SourceChoice(proposals=folder / "masks.json"))
+    application, window = QApplication([]), MainWindow(SourceChoice(proposals=folder / "masks.json"))
     session = window.session
     window.show()
     session.library.open(pictures)

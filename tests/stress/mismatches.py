@@ -44,7 +44,7 @@ def mismatches(window, pixels_too):
         yield "the sheet"
     if stored.state is State.DONE and not all(item.confirmed for item in stored.objects):
         yield "a done picture has proposed objects"
-    if window.view.shows_sheet:
+    if window.view.shows_annotations:
         listed = window.objects.model()
         names = [listed.index(row, 0).data() for row in range(listed.rowCount())]
         if names != [editor.classes[item.class_id].name for item in stored.objects]:

@@ -35,7 +35,7 @@ from PySide6.QtWidgets import (
 from tiny_folder import write_tiny_folder
 
 from csli.engine.config import SourceChoice
-from csli_gui.window import Window
+from csli_gui.app.main_window import MainWindow
 
 SITTING = 500
 """Actions between restarts."""
@@ -45,7 +45,7 @@ HANG = 180
 # These would end the sitting, or leave the tiny pictures or the chosen source.
 LEFT_OUT = {"quit", "demo", "starter"}
 FOREGROUND = ("folder", "picture", "source", "analysis", "repair", "alike", "click", "export")
-FOREGROUND += ("regions", "region edges")
+FOREGROUND += (Lane.REGIONS, Lane.REGION_MAP)
 CLASS_NAMES = ("disc", "block", "<b>ünï</b> & co", "=1+1", "class #2", " ", "sky")
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 
@@ -192,7 +192,7 @@ def sitting(scratch, seed, number, is_fused, actions):
     # A folder lasts a few sittings, so that restarts meet earlier work.
     folder = scratch / f"pictures {number // 3}"
     masks = write_tiny_folder(folder, number // 3)
-    window = Window(SourceChoice(proposals=masks if is_fused else None))
+    window = MainWindow(SourceChoice(proposals=masks if is_fused else None))
     window.session.cache.folder = scratch / "cache"
     window.resize(900, 600)
     window.show()

@@ -1,0 +1,140 @@
+"""Correcting a picture's objects: the tools, the classes, the counts and the list of pictures."""
+
+from functools import partial
+
+from csli.project import edits
+from csli_gui.annotate.class_list import ClassList
+from csli_gui.annotate.class_panel import ClassPanel
+from csli_gui.annotate.count_panel import CountPanel
+from csli_gui.annotate.display_button import DisplayButton
+from csli_gui.annotate.editing import Editing
+from csli_gui.annotate.find_similar import FindSimilar
+from csli_gui.annotate.hints import Hints
+from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
+from csli_gui.annotate.model_classes import ModelClassOffer
+from csli_gui.annotate.option_bar import OptionBar
+from csli_gui.annotate.painter import Painter, ToolOptions
+from csli_gui.annotate.picture_list import PictureList
+from csli_gui.annotate.picture_status import PictureStatus
+from csli_gui.annotate.presenter import AnnotationPresenter
+from csli_gui.annotate.region_bar import RegionBar
+from csli_gui.annotate.shortfalls import report_shortfalls
+from csli_gui.annotate.toolbox import Toolbox
+from csli_gui.annotate.tools.tool import Tool, ToolServices
+from csli_gui.shell import Area, Command, Context, switch
+from csli_gui.state import subscribe
+
+
+def install(c: Context) -> None:
+    document, canvas, docks = c.document, c.picture.canvas, c.docks
+    classes, options = ClassList(document, c.selection), ToolOptions(c.window)
+    painter = Painter(document, c.selection, classes, options)
+    presenter = AnnotationPresenter(c.picture, document, c.selection, c.view)
+    c.picture.presenters.append(presenter)
+    subscribe(presenter.changed.emit, classes.changed, options.changed)
+    options.resized.connect(canvas.update)
+    segmenter = InteractiveSegmenter(c.tasks, c.model, c.current)
+    c.prefetcher.preparers.append(segmenter.prepare_ahead)
+    services = ToolServices(c.tasks, c.current, painter, presenter, segmenter, c.regions)
+    toolbox = Toolbox(services, c.view)
+    c.predictions.counted.connect(partial(report_shortfalls, c.notice))
+
+    bar, panel = OptionBar(document, classes, options), ClassPanel(document, classes)
+    bar.category.chosen.connect(lambda _: canvas.setFocus())
+    bar.category.chosen.connect(lambda name: classes.use_named(name, for_selection=True))
+    _install_pictures(c)
+    _install_edits(c, painter, toolbox, bar, panel)
+    _install_tools(c, options, toolbox)
+
+    for group in (("previous", "next", "done", "flag"), ("undo", "redo"), ("fit",)):
+        docks.main_bar.addActions(c.commands.of(*group))
+        docks.main_bar.addSeparator()
+    docks.tool_bar.addActions(c.commands.of("select", *toolbox.tools))
+    docks.tool_bar.addSeparator()
+    docks.tool_bar.addWidget(bar)
+    docks.tool_bar.addActions(c.commands.of("protect", "ignore"))
+    docks.tool_bar.addSeparator()
+    docks.tool_bar.addWidget(DisplayButton(presenter))
+    docks.add_to_objects(CountPanel(document, c.current, c.predictions), 3)
+    docks.add_to_objects(c.picture.objects, 4)
+    docks.side.addTab(panel, "Classes")
+    c.picture.parts.addWidget(RegionBar(c.regions, c.view))
+
+
+# fmt: off
+def _install_pictures(c: Context) -> None:
+    navigation, document = c.navigation, c.document
+    pictures, hints = PictureList(c.tasks, c.projects, navigation), Hints(document, c.preferences)
+    c.current.changed.connect(pictures.mark_current)
+    pictures.search.returnPressed.connect(c.picture.canvas.setFocus)
+    c.docks.add("Pictures", pictures, Area.LeftDockWidgetArea, 190, pictures.table)
+    c.docks.above_picture.insertWidget(0, hints)
+    status = PictureStatus(c.window, c.tasks, c.projects, document, navigation, c.current, c.view)
+    c.commands.add("File", 10,
+        Command("previous", "Previous picture", "A", partial(navigation.step, -1), lambda: navigation.neighbour(-1) is not None, short="Previous"),
+        Command("next", "Next picture", "D", partial(navigation.step, 1), lambda: navigation.neighbour(1) is not None, short="Next"),
+        Command("done", "Mark done and go on", "Ctrl+Return; Ctrl+Enter", status.mark_done, document.is_editable, short="✓ Done"),
+        Command("flag", "Flag this picture", "Shift+F", status.toggle_flag, document.is_editable, status.is_flagged, "Flag"),
+        Command("search", "Search the pictures", "Ctrl+F", pictures.search.setFocus))
+    c.commands.add("Model", 2, Command("least_certain", "List the least certain pictures first", "", lambda: pictures.order.setCurrentIndex(not navigation.by_confidence), lambda: document.project, lambda: navigation.by_confidence))
+    c.commands.add("Help", 1, Command("hints", "Hints for beginners", "", hints.toggle, checked=lambda: not hints.isHidden()))
+
+
+def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBar, panel: ClassPanel) -> None:
+    document, selection, classes, add, can_edit = c.document, c.selection, painter.classes, c.commands.add, c.document.is_editable
+    do, offer = Editing(document, selection, painter.options), ModelClassOffer(c.projects, document, c.model, c.notice)
+    finder = FindSimilar(c.tasks, c.model, c.current, painter)
+    finder.searched.connect(c.predictions.found_similar)
+    classes.added.connect(lambda: offer.offer_to_drop())
+
+    def has_selection() -> bool:
+        return can_edit() and bool(selection.ids) and c.view.shows_annotations
+
+    def class_key(place: int) -> Command:
+        return Command(f"class_{place + 1}", "Class", str(place + 1), lambda: classes.choose(list(document.classes)[place]), lambda: can_edit() and place < len(document.classes), detail=partial(classes.name_at, place))
+
+    add("Edit", 0,
+        Command("undo", "Undo", "Ctrl+Z", toolbox.undo, can_edit, detail=lambda: document.undoable),
+        Command("redo", "Redo", "Ctrl+Shift+Z; Ctrl+Y", document.redo, lambda: can_edit() and document.redoable, detail=lambda: document.redoable))
+    add("Edit", 10,
+        Command("accept", "Accept the shape, or the selected objects", "Return; Enter", toolbox.accept, can_edit),
+        Command("abandon", "Abandon the shape, or select nothing", "Esc", toolbox.abandon),
+        Command("take_back", "Take back the last point", "Backspace", toolbox.take_back, can_edit))
+    add("Edit", 20,
+        Command("new_object", "Start a new object", "N", toolbox.new_object, can_edit),
+        Command("next_object", "Next object", "Tab", partial(selection.select_next, 1), lambda: document.sheet),
+        Command("previous_object", "Previous object", "Shift+Tab", partial(selection.select_next, -1), lambda: document.sheet),
+        Command("select_all", "Select all objects", "Ctrl+A", selection.select_all, lambda: document.sheet))
+    add("Edit", 30,
+        Command("delete", "Delete", "Del; Ctrl+Backspace", partial(selection.edit, "Delete", edits.delete), has_selection),
+        Command("merge", "Merge the selected objects", "M", partial(selection.edit, "Merge", edits.merge), lambda: has_selection() and len(selection.ids) > 1),
+        Command("fill_holes", "Fill holes", "J", do.fill_holes, has_selection),
+        Command("remove_specks", "Remove specks", "Shift+J", do.remove_specks, has_selection),
+        Command("hide", "Hide or show", "H", do.toggle_hidden, can_edit),
+        Command("lock", "Lock or unlock", "Ctrl+L", do.toggle_locked, has_selection))
+    add("Edit", 40, Command("find_again", "Find objects again, deleted ones too", "", partial(document.commit, "Find objects again", edits.forget_deletions), can_edit))
+    add("Edit/Class", 41, *map(class_key, range(9)))
+    add("Edit", 42,
+        Command("type_class", "Type a class, old or new", "Ctrl+K", bar.type_class, can_edit),
+        Command("adopt_classes", "Add the model's classes", "", offer.adopt, lambda: can_edit() and c.model.opened),
+        Command("no_classes", "Start from no classes…", "", lambda: panel.delete(*document.classes), lambda: can_edit() and document.classes))
+    add("Model", 0, Command("find_rest", "Find the rest like my examples", "Y", finder.find, can_edit, short="Find the rest"))
+
+
+def _install_tools(c: Context, options: ToolOptions, toolbox: Toolbox) -> None:
+    def choice(tool: Tool) -> Command:
+        return Command(tool.id, tool.title, tool.key, partial(toolbox.choose, tool.id), c.document.is_editable, lambda: toolbox.tool is tool, tool.id.capitalize())
+
+    c.regions.changed.connect(c.commands.refresh)
+    c.commands.add("Tools", 0,
+        Command("select", "Select", "S", partial(toolbox.choose, None), lambda: c.current.picture, lambda: toolbox.tool is None),
+        *map(choice, toolbox.tools.values()))
+    c.commands.add("Tools", 10,
+        *(command for tool in toolbox.tools.values() for command in tool.commands()),
+        Command("smaller", "Smaller brush", "[", lambda: options.resize(min(options.diameter / 1.25, options.diameter - 1))),
+        Command("larger", "Larger brush", "]", lambda: options.resize(max(options.diameter * 1.25, options.diameter + 1))),
+        Command("finer", "Finer regions", "{", partial(c.regions.step_level, -1), c.regions.takes_level),
+        Command("coarser", "Coarser regions", "}", partial(c.regions.step_level, 1), c.regions.takes_level))
+    c.commands.add("Tools", 20,
+        switch("protect", "Protect other objects from paint", "O", options, "protect", short="Protect"),
+        switch("ignore", "Paint ignore regions, not objects", "I", options, "paints_ignored", short="Ignore region"))

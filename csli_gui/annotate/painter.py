@@ -1,0 +1,85 @@
+"""Turning a tool's pixels into an edit: which object they go to, and what they must spare."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from csli.data.masks import Mask
+from csli.project import edits
+from csli.project.document import Document
+from csli.project.sheet import Item, Sheet
+from csli_gui.annotate.class_list import ClassList
+from csli_gui.state import Observable, Selection
+
+LARGEST_BRUSH = 1000
+
+
+class ToolOptions(QObject):
+    changed = Signal()
+    resized = Signal()
+    protect = Observable(True)
+    paints_ignored = Observable(False)
+    diameter = 20
+
+    def resize(self, diameter: float) -> None:
+        self.diameter = min(max(round(diameter), 1), LARGEST_BRUSH)
+        self.resized.emit()
+
+
+@dataclass(frozen=True)
+class Painter:
+    document: Document
+    selection: Selection
+    classes: ClassList
+    options: ToolOptions
+
+    def target(self, starts_new: bool) -> Item | None:
+        """What paint goes to: the selected object, or else a new one of the present class."""
+        if (selected := self.selection.items) and not (starts_new and self.selection.is_new):
+            return selected[0]
+        if self.document.sheet is None or self.classes.current is None:
+            return None
+        return Item(self.classes.current, Mask.empty(self.document.sheet.shape))
+
+    def require_target(self, starts_new: bool) -> Item | None:
+        if (target := self.target(starts_new)) is None:
+            self.document.problem.emit(
+                "Add a class first: type its name in the Class box and press Enter."
+            )
+        return target
+
+    def erasable(self) -> list[Item]:
+        """The selected objects, or with none selected every visible, unlocked one."""
+        everything = self.document.sheet.objects if self.document.sheet else []
+        return self.selection.items or [o for o in everything if not o.locked and not o.hidden]
+
+    def paint(
+        self,
+        title: str,
+        pixels: Mask,
+        add: bool,
+        starts_new: bool = False,
+        grow: Callable[[Sheet, Item, Mask, bool], Sheet] = edits.add_pixels,
+    ) -> None:
+        document, sheet = self.document, self.document.sheet
+        if self.options.paints_ignored:
+            document.commit(
+                f"{title} an ignore region", lambda s: edits.change_ignored(s, pixels, add)
+            )
+        elif not add:
+            ids = [item.id for item in self.erasable()]
+            document.commit("Erase", lambda s: edits.remove_pixels(s, ids, pixels))
+        elif (target := self.require_target(starts_new)) and sheet:
+            with document.reporting():
+                if (after := grow(sheet, target, pixels, self.options.protect)) is not sheet:
+                    document.put(document.name, title, after)
+                    if not target.mask.area and document.sheet and document.sheet.get(target.id):
+                        self.selection.select([target.id], is_new=True)
+                elif pixels.area and not pixels.intersection(target.mask):
+                    self.say_protected()
+
+    def say_protected(self) -> None:
+        self.document.said.emit(
+            "Other objects are protected there. Switch Protect off to paint over them."
+        )

@@ -1,0 +1,87 @@
+"""The project's objects on the canvas and in the list, with whatever a tool draws over them."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, Signal
+
+from csli.project.document import Document
+from csli.project.sheet import Item, Sheet
+from csli_gui.canvas import AnnotationLayer, Layer, LiveStroke, Pane, Pointed, Style, outlined
+from csli_gui.shell import Drawing, Highlight, PictureView
+from csli_gui.state import Observable, Selection, ViewState, subscribe
+from csli_gui.widgets import Legend, ObjectRow
+
+_ADVICE = "Dashed objects are proposed. Click one to see why; Enter accepts, Delete removes."
+
+
+class AnnotationPresenter(QObject):
+    changed = Signal()
+    style = Observable(Style())
+
+    def __init__(
+        self, picture: PictureView, document: Document, selection: Selection, view: ViewState
+    ) -> None:
+        super().__init__(picture)
+        self._document, self._selection, self._view = document, selection, view
+        self.canvas = picture.canvas
+        self._stroke: LiveStroke | None = None
+        self._scribble: list[Layer] = []
+        subscribe(picture.redraw, self.changed, document.changed, selection.changed)
+
+    @property
+    def is_active(self) -> bool:
+        return self._view.shows_annotations
+
+    def layer(self, sheet: Sheet) -> AnnotationLayer:
+        classes, selected = self._document.classes, self._selection.items
+        return AnnotationLayer(sheet, classes, self.style, selected, self._stroke)
+
+    def draw(self) -> Drawing:
+        if (sheet := self._document.sheet) is None:
+            return [Pane()], Legend()
+        advice = self.canvas.tool.advice if self.canvas.tool else _ADVICE
+        return [self.layer(sheet).pane(over=self._scribble)], Legend(advice)
+
+    def rows(self) -> tuple[list[ObjectRow], set[int | None]]:
+        if (sheet := self._document.sheet) is None:
+            return [], set()
+        colours, classes = self.layer(sheet).colours(), self._document.classes
+        return [
+            ObjectRow(o.id, colours[o.id], [classes[o.class_id].name, _status(o), ""])
+            for o in sheet.objects
+        ], set(self._selection.ids)
+
+    def choose(self, ids: list[int]) -> None:
+        self._selection.select(ids)
+
+    def hover(self, pointed: Pointed | None) -> None:
+        self._view.hover(self._object_at(pointed))
+
+    def highlight(self, pointed: Pointed | None) -> Highlight:
+        sheet = self._document.sheet
+        item = sheet.get(self._view.hovered_object) if sheet and self.is_active else None
+        return [outlined([item.mask], ["#ffffff"], 0.12)] if item else [], ""
+
+    def click(self, pointed: Pointed | None, extends: bool) -> None:
+        key, kept = self._object_at(pointed), self._selection.ids if extends else []
+        self.choose([n for n in kept if n != key] + ([key] if key and key not in kept else []))
+        self._view.object_id = self._view.proposal = None
+        self._view.spot = (pointed.row, pointed.column) if pointed else None
+
+    def _object_at(self, pointed: Pointed | None) -> int | None:
+        sheet = self._document.sheet
+        item = sheet.object_at(pointed.row, pointed.column) if sheet and pointed else None
+        return item.id if item else None
+
+    def show_stroke(self, stroke: LiveStroke | None, scribble: Sequence[Layer] = ()) -> None:
+        self._stroke, self._scribble = stroke, list(scribble)
+        if self._document.sheet and (stroke or scribble) and len(self.canvas.panes) == 1:
+            # A stroke starts empty, so what is already rendered can stay.
+            self.canvas.swap_pane(self.layer(self._document.sheet).pane(over=scribble))
+        else:
+            self.changed.emit()
+
+
+def _status(item: Item) -> str:
+    state = "locked" if item.locked else "✓" if item.confirmed else f"{min(item.score, 0.99):.0%}"
+    return f"{state}, hidden" if item.hidden else state

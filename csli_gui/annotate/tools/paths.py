@@ -1,0 +1,115 @@
+"""The tools that draw a line: polygon, lasso and split."""
+
+import math
+from functools import partial
+
+from PySide6.QtGui import QPainter
+
+from csli.data.rasterize import Point, polygon, traced
+from csli.project import edits
+from csli_gui.annotate.tools.tool import Tool, ToolServices, draw_dot, draw_path
+from csli_gui.canvas import Pointer, Viewport
+
+_CLOSING_DISTANCE = 8
+
+
+class PathTool(Tool):
+    starts_new = True
+    edit_title = ""
+
+    def __init__(self, services: ToolServices) -> None:
+        super().__init__(services)
+        self.points: list[Point] = []
+        self._adds = True
+
+    @property
+    def is_drawing(self) -> bool:
+        return bool(self.points)
+
+    def press(self, pointer: Pointer) -> None:
+        self._adds = self._adds if self.points else pointer.includes
+        self.points.append(pointer.point)
+        self.canvas.update()
+
+    def accept(self) -> None:
+        points = self.points
+        self.abandon()
+        if self.document.sheet and len(points) > 1:
+            self.save(points)
+
+    def save(self, points: list[Point]) -> None:
+        if self.document.sheet and len(points) > 2:
+            pixels = polygon(points, self.document.sheet.shape)
+            self.painter.paint(self.edit_title, pixels, self._adds, True, edits.add_polygon)
+
+    def abandon(self) -> None:
+        self.points = []
+        self.canvas.update()
+
+    def draw(self, painter: QPainter, view: Viewport) -> None:
+        draw_path(painter, view, self.points)
+
+
+class Polygon(PathTool):
+    id, title, key = "polygon", "Polygon", "P"
+    hint = (
+        "Click the corners; Enter or a double-click closes. Begin with a right-click to subtract."
+    )
+    edit_title = "Draw a polygon"
+    _next: Point | None = None
+
+    def press(self, pointer: Pointer) -> None:
+        apart = math.dist(self.points[0], pointer.point) if len(self.points) > 2 else math.inf
+        if apart * self.canvas.viewport.scale < _CLOSING_DISTANCE:
+            self.accept()
+        else:
+            super().press(pointer)
+
+    def double_click(self, pointer: Pointer) -> None:
+        self.accept()
+
+    def hover(self, pointer: Pointer | None) -> None:
+        self._next = pointer.point if pointer else None
+        if self.points:
+            self.canvas.update()
+
+    def take_back(self) -> None:
+        del self.points[-1:]
+        self.canvas.update()
+
+    def draw(self, painter: QPainter, view: Viewport) -> None:
+        if self.points:
+            draw_path(painter, view, [*self.points, self._next or self.points[-1], self.points[0]])
+            draw_dot(painter, view, self.points[0], self._adds)
+
+
+class Lasso(PathTool):
+    id, title, key = "lasso", "Lasso", "L"
+    hint = "Drag around pixels to add them; right-drag or Shift subtracts."
+    edit_title = "Lasso"
+
+    def drag(self, pointer: Pointer) -> None:
+        if self.points:
+            self.press(pointer)
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        self.accept()
+
+
+class Split(Lasso):
+    id, title, key = "split", "Split along a line", "X"
+    hint = "Drag a line right across an object to make two of it."
+    paints = False
+
+    def save(self, points: list[Point]) -> None:
+        from csli.data.morphology import split_along
+
+        line = traced(points, self.canvas.viewport.shape)
+        crossed = (item for item in self.painter.erasable() if item.mask.intersection(line))
+        ids, cut = (
+            self.selection.ids or [item.id for item in crossed],
+            partial(split_along, line=points),
+        )
+        if not self.document.commit("Split", lambda sheet: edits.split(sheet, ids, cut)):
+            self.document.said.emit("Nothing was split: the line must cross the whole object.")

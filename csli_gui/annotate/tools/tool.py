@@ -1,0 +1,100 @@
+"""What every tool can be asked to do."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from csli.data.rasterize import Point
+from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
+from csli_gui.annotate.painter import Painter
+from csli_gui.annotate.presenter import AnnotationPresenter
+from csli_gui.canvas import PointerHandler, Viewport
+from csli_gui.shell import Command
+from csli_gui.state import CurrentPicture, RegionState
+from csli_gui.tasks import TaskRunner
+
+
+@dataclass(frozen=True)
+class ToolServices:
+    """What tools work with."""
+
+    tasks: TaskRunner
+    current: CurrentPicture
+    painter: Painter
+    presenter: AnnotationPresenter
+    segmenter: InteractiveSegmenter
+    regions: RegionState
+
+
+class Tool(PointerHandler):
+    id: ClassVar[str]
+    """Of its command. Capitalised, it is the text on its button."""
+    title: ClassVar[str]
+    key: ClassVar[str]
+    hint = ""
+    """How to use it, for the line under the picture."""
+    paints = True
+    """Whether it adds to the selected object, or to a new one."""
+    starts_new = False
+    """Whether a shape begins another object when the selected one was only just drawn."""
+
+    def __init__(self, services: ToolServices) -> None:
+        super().__init__(services.presenter)
+        self.tasks, self.current, self.painter = services.tasks, services.current, services.painter
+        self.document, self.selection = self.painter.document, self.painter.selection
+        self.presenter, self.canvas = services.presenter, services.presenter.canvas
+
+    @property
+    def advice(self) -> str:
+        target = self.painter.target(self.starts_new)
+        if self.paints and self.painter.options.paints_ignored:
+            return f"Ignore region.  {self.hint}"
+        if not self.paints or target is None:
+            return self.hint
+        name = self.document.classes[target.class_id].name
+        return f"{'Selected' if target.mask.area else 'New'} {name}.  {self.hint}"
+
+    def commands(self) -> list[Command]:
+        """Further rows of the Tools menu."""
+        return []
+
+    def activate(self) -> None:
+        """The tool was chosen, or the view changed while it is in hand."""
+
+    def accept(self) -> None:
+        """Save the shape in progress."""
+
+    def finish(self) -> None:
+        """The tool or the picture is going, so whatever is on screen must be saved now."""
+        self.accept()
+
+    def abandon(self) -> None: ...
+
+    def take_back(self) -> None:
+        """Remove the last point of the shape in progress."""
+        self.abandon()
+
+
+def pens() -> tuple[QPen, QPen]:
+    """Dark under light, to show on any picture."""
+    return QPen(QColor(0, 0, 0, 170), 3), QPen(QColor("white"), 1.2)
+
+
+def draw_path(painter: QPainter, view: Viewport, points: list[Point]) -> None:
+    path = QPolygonF([view.to_pane(QPointF(*point)) for point in points])
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in pens():
+        painter.setPen(pen)
+        painter.drawPolyline(path)
+
+
+def draw_dot(painter: QPainter, view: Viewport, point: Point, include: bool = True) -> None:
+    centre = view.to_pane(QPointF(*point))
+    painter.setPen(pens()[1])
+    painter.setBrush(QColor("#009e73" if include else "#d55e00"))
+    painter.drawEllipse(centre, 5.5, 5.5)
+    painter.drawLine(centre - QPointF(3, 0), centre + QPointF(3, 0))
+    if include:
+        painter.drawLine(centre - QPointF(0, 3), centre + QPointF(0, 3))

@@ -1,0 +1,1 @@
+"""Starting the program, and the main window that holds the features."""

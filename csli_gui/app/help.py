@@ -1,0 +1,86 @@
+"""The key sheet and the About box."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
+
+from csli_gui.app.crash_report import versions
+from csli_gui.shell import MENUS, Commands
+from csli_gui.widgets import FLUSH, column, native_keys, open_once
+
+_COLUMNS = 3
+_POINTER = [
+    ("Click", "Select, or include"),
+    ("Right click", "Exclude, or subtract"),
+    ("Shift+click", "Select one more; exclude"),
+    ("Ctrl+click", "Select, with any tool"),
+    ("Wheel", "Zoom at the pointer"),
+    ("Space+drag", "Pan; so does a middle drag"),
+]
+_CREDITS = """
+<h3>CSLI</h3>
+<p>Finds named objects in pictures, shows why, and learns your classes. MIT licence.</p>
+<p><b>Papers.</b> Li, Carreira, Lebanon and Sminchisescu, <i>Composite Statistical Learning and
+Inference for Semantic Segmentation</i>. Wu, Zhu and Tu, <i>Reverse Image Segmentation: A High-Level
+Solution to a Low-Level Task</i>.</p>
+<p><b>Networks.</b> DINOv2-S and SAM 2.1 tiny, from Meta, under the Apache 2.0 licence.</p>
+<p><b>Data.</b> The models that come with CSLI learned from PASCAL VOC (Everingham, Van Gool,
+Williams, Winn, Zisserman and the VOC annotators), MSRC-21 (Shotton, Winn, Rother and Criminisi;
+clean labels by Malisiewicz and Efros), Stanford Background (Gould, Fulton and Koller), BSDS300
+(Martin, Fowlkes, Tal and Malik) and the 2018 Data Science Bowl's nuclei (Caicedo et al.), or were
+measured on them. The demo's pictures come with scikit-image.</p>
+<p><b>Built on</b> Qt for Python (LGPL 3), ONNX Runtime, NumPy, SciPy and scikit-image.</p>
+"""
+
+
+def show_about(parent: QWidget) -> None:
+    box = QMessageBox(parent)
+    box.setWindowTitle("About CSLI")
+    box.setIconPixmap(parent.windowIcon().pixmap(64))
+    box.setTextFormat(Qt.TextFormat.RichText)
+    box.setText(f"{_CREDITS}<p><small>{html.escape(versions())}</small></p>")
+    open_once(box)
+
+
+class KeySheet(QDialog):
+    """Made from the table of commands, so that it cannot fall behind."""
+
+    def __init__(self, parent: QWidget, commands: Commands) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keys")
+        self.text = QTextBrowser()
+        self.text.setHtml(_in_columns({"Pointer": _POINTER, **_by_menu(commands)}))
+        column(self, self.text, margins=FLUSH)
+        self.resize(parent.size() * 0.94)
+
+
+def _by_menu(commands: Commands) -> dict[str, list[tuple[str, str]]]:
+    groups: dict[str, list[tuple[str, str]]] = {menu: [] for menu in MENUS}
+    for _place, path, command in (entry for entry in commands.rows if entry[2].keys):
+        menu, _, submenu = path.partition("/")
+        rows, title = groups[menu], f"{submenu}: " * bool(submenu) + command.title.rstrip("…")
+        if command.id == "class_1":
+            rows.append(("1 to 9", "Choose a class; give it to the selection"))
+        elif not command.id.startswith("class_"):
+            rows.append((native_keys(command.keys), title))
+    return groups
+
+
+def _in_columns(groups: dict[str, list[tuple[str, str]]]) -> str:
+    columns: list[list[str]] = [[] for _ in range(_COLUMNS)]
+    for title, rows in groups.items():
+        min(columns, key=len).extend(
+            [
+                f"<tr><td colspan=2 style='padding-top: 8px'><big><b>{title}</b></big></td></tr>",
+                *(
+                    f"<tr><td style='padding-right: 10px; white-space: nowrap'>"
+                    f"<b>{html.escape(keys)}</b></td><td>{html.escape(text)}</td></tr>"
+                    for keys, text in rows
+                ),
+            ]
+        )
+    cells = "".join(
+        f"<td><table cellspacing=0 cellpadding=1>{''.join(rows)}</table></td>" for rows in columns
+    )
+    return f"<table width=100% cellpadding=4><tr>{cells}</tr></table>"

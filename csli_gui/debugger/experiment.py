@@ -1,0 +1,158 @@
+"""Which run the debugger shows: the project's own, or an experiment that reaches it by Apply."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
+
+from csli.data.dataset import Annotation
+from csli.inference.constraints import Constraints
+from csli.inference.settings import Settings
+from csli.inference.steps import Step
+from csli.project import edits
+from csli.project.constraints import as_items, constraints_of
+from csli.project.document import Document
+from csli.project.sheet import Sheet, State
+from csli.trace.run import Run
+from csli_gui.debugger.playback import Playback
+from csli_gui.debugger.trace import Trace
+from csli_gui.state import CurrentPicture, Observable, Observer, Predictions, subscribe
+from csli_gui.tasks import Lane, Task, TaskRunner
+
+if TYPE_CHECKING:
+    from csli.inference.terms import Term
+
+
+class Experiment(QObject):
+    changed = Signal()
+
+    settings = Observable(Settings())
+    tweaks = Observable(Constraints())
+    """The proposals that were switched off or rescored."""
+    terms_in_use = Observable(frozenset[int]())
+    true_overlaps = Observable(False)
+
+    def __init__(
+        self,
+        tasks: TaskRunner,
+        document: Document,
+        current: CurrentPicture,
+        predictions: Predictions,
+        terms: Sequence[Term],
+    ) -> None:
+        super().__init__(tasks)
+        self._tasks, self._document, self._current = tasks, document, current
+        self._predictions, self.playback = predictions, Playback(tasks)
+        self.terms, self.terms_in_use = tuple(terms), frozenset(range(len(terms)))
+        predictions.subscribers.append(self._subscribe)
+        predictions.cleared.connect(self._start_over)
+        predictions.found_similar.connect(self._replay)
+        tasks.stopping.connect(self._stop)
+        self.changed.connect(self._rerun)
+        self.playback.restart_requested.connect(lambda: self._rerun(paused=True))
+        self.playback.changed.connect(self._fetch_earlier)
+        subscribe(self._share_result, self.changed, self.playback.finished)
+
+    @property
+    def is_on(self) -> bool:
+        """Whether the run differs from the one that the project's proposals come from."""
+        is_changed = (self.settings, self.tweaks) != (Settings(), Constraints())
+        return is_changed or bool(self.terms_in_use or self._fed_truth)
+
+    @property
+    def can_apply(self) -> bool:
+        has_result = self.playback.trace.result is not None and not self.playback.is_computing
+        return self.is_on and has_result and self._document.is_editable()
+
+    @property
+    def _fed_truth(self) -> Annotation | None:
+        return self._current.truth if self.true_overlaps else None
+
+    def reset(self) -> None:
+        with QSignalBlocker(self):
+            self.settings, self.tweaks = Settings(), Constraints()
+            self.terms_in_use, self.true_overlaps = frozenset(), False
+        self.changed.emit()
+
+    def apply(self) -> None:
+        """Accept the run's objects into the project, and end the experiment."""
+        if (result := self.playback.trace.result) is not None:
+            found = as_items(list(result.values()), self._current.model_classes)
+            self.reset()
+            self._document.commit(
+                "Apply the experiment", lambda s: edits.replace_proposed(s, found)
+            )
+
+    def _start_over(self) -> None:
+        self._tasks.cancel(Lane.EARLIER_ROUNDS)
+        self.playback.clear()
+        self.tweaks, self._predictions.experimental = Constraints(), None
+
+    def _stop(self) -> None:
+        self._predictions.is_finished &= not self.playback.is_computing
+        self.playback.stop()
+        self.playback.changed.emit()
+
+    def _share_result(self) -> None:
+        self._predictions.experimental = self.playback.trace.result if self.is_on else None
+
+    def _starts_afresh(self, sheet: Sheet | None) -> bool:
+        """A finished picture leaves nothing to infer, but its truth invites a comparison."""
+        return bool(sheet and sheet.state is State.DONE and self._current.truth)
+
+    def _subscribe(self) -> Observer | None:
+        playback = self.playback
+        may_be_held = playback.start_paused or playback.stop_at_pruning
+        if self.is_on or may_be_held or self._starts_afresh(self._document.sheet):
+            self._rerun()
+            return None
+        return playback.observe(Lane.INFERENCE, self._current.truth)
+
+    def _rerun(self, paused: bool = False) -> None:
+        """A run of the debugger's own."""
+        current, sheet, settings, fed = (
+            self._current,
+            self._document.sheet,
+            self.settings,
+            self._fed_truth,
+        )
+        if (analysis := current.analysis) is None or sheet is None:
+            return
+        sheet = Sheet(sheet.shape) if self._starts_afresh(sheet) else sheet
+        decided = constraints_of(sheet, analysis.evidence.categories, current.model_classes)
+        constraints = replace(decided, ignored=self.tweaks.ignored, scores=self.tweaks.scores)
+        terms = [self.terms[number] for number in sorted(self.terms_in_use)]
+
+        def steps(task: Task) -> Iterator[Step]:
+            chosen = analysis.with_true_overlaps(fed) if fed else analysis
+            return chosen.steps(constraints, settings, terms, task.progress, replay=False)
+
+        paused |= self.playback.start_paused
+        observer = self.playback.observe(
+            Lane.EXPERIMENT, current.truth, paused, follows_earlier=not fed
+        )
+        self._predictions.run(Lane.EXPERIMENT, steps, analysis.objects, [observer])
+
+    def _replay(self, run: Run) -> None:
+        observer = self.playback.observe(
+            Lane.EXPERIMENT, self._current.truth, is_live=False, follows_earlier=False
+        )
+        self._predictions.run(
+            Lane.EXPERIMENT, lambda _: iter(run.all_steps), lambda _: {}, [observer]
+        )
+
+    def _fetch_earlier(self) -> None:
+        """Once for each picture, and only after the result that the user is waiting for."""
+        playback, analysis, truth = self.playback, self._current.analysis, self._current.truth
+        is_due = playback.frame and playback.mode != "running" and playback.earlier is None
+        if analysis and is_due and not self._tasks.is_busy(Lane.EARLIER_ROUNDS):
+            from csli.trace.frames import frames
+
+            self._tasks.run(
+                Lane.EARLIER_ROUNDS,
+                lambda _: Trace(frames(iter(analysis.earlier_steps), truth)),
+                playback.use_earlier,
+            )

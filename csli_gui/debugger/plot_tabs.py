@@ -1,0 +1,60 @@
+"""One tab for each plot. A plot is made when first seen, and only the one in view is drawn."""
+
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from csli_gui.debugger.playback import Playback
+from csli_gui.state import CurrentPicture, ViewState, subscribe
+from csli_gui.tasks import Lane, TaskRunner, timer
+from csli_gui.widgets import FLUSH, column
+
+_TABS = (
+    ("Objective", "ObjectivePlot", "The M-step's objective (eq. 20) and its terms, by step"),
+    ("Overlaps", "OverlapPlot", "Predicted against present overlap. Click a dot to find its row."),
+    ("Counts", "CountPlot", "The posterior (eq. 22) of each count, over that of no object"),
+    ("Noise", "NoisePlot", "The fitted α and g"),
+    ("IoU", "TruthPlot", "Each object's overlap with the ground truth, by step"),
+)
+
+
+class PlotTabs(QTabWidget):
+    def __init__(
+        self, tasks: TaskRunner, current: CurrentPicture, view: ViewState, playback: Playback
+    ) -> None:
+        super().__init__(documentMode=True)
+        self._tasks, self._current, self._view, self._playback = tasks, current, view, playback
+        self._module: Any = None
+        self.plots: dict[int, Any] = {}
+        for title, _, tip in _TABS:
+            column(page := QWidget(), margins=FLUSH)
+            self.setTabToolTip(self.addTab(page, title), tip)
+        self._soon = timer(self, self._refresh)
+        changes = self.currentChanged, playback.changed, view.changed, view.hover_changed
+        subscribe(lambda *_: self._soon.start(), *changes)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._soon.start()
+
+    def _imported(self, module: Any) -> None:
+        self._module = module
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.setTabVisible(len(_TABS) - 1, self._current.truth is not None)
+        if not self.isVisible():
+            return
+        if self._module is None:
+            if not self._tasks.is_busy(Lane.PLOTS):
+                self._tasks.run(
+                    Lane.PLOTS, lambda _: import_module(f"{__package__}.plots"), self._imported
+                )
+            return
+        if (index := self.currentIndex()) not in self.plots:
+            page, kind = self.currentWidget(), getattr(self._module, _TABS[index][1])
+            self.plots[index] = kind(page, self._playback, self._view)
+            if layout := page.layout():
+                layout.addWidget(self.plots[index])
+        self.plots[index].refresh()

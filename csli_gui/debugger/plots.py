@@ -1,0 +1,250 @@
+"""The debugger's plots. Importing pyqtgraph is slow, so this module loads when first shown."""
+
+from __future__ import annotations
+
+import html
+from statistics import mode
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
+
+from csli.utils.palette import numbered
+from csli_gui.canvas import SHARES, ramp
+from csli_gui.debugger.playback import Playback
+from csli_gui.debugger.trace import Round
+from csli_gui.state import ViewState
+
+if TYPE_CHECKING:
+    from csli.data.evidence import NoiseModel
+    from csli.inference.scene import Scene
+    from csli.trace.frames import Frame
+
+_MOST_CURVES = 12
+_DASHED = Qt.PenStyle.DashLine
+
+
+class Plot(pg.PlotWidget):
+    """Subclasses draw what belongs to a round once, and what belongs to a step on each."""
+
+    axes = ("", "")
+
+    def __init__(self, parent: QWidget, playback: Playback, view: ViewState) -> None:
+        super().__init__(parent, background=parent.palette().base().color(), enableMenu=False)
+        self.playback, self.view_state = playback, view
+        self.ink = parent.palette().text().color()
+        self._drawn: tuple[object, ...] = ()
+        item = self.getPlotItem()
+        item.hideButtons()
+        item.setMouseEnabled(False, False)
+        for side, title in zip(("bottom", "left"), self.axes, strict=True):
+            axis = item.getAxis(side)
+            axis.setTextPen(self.ink)
+            axis.enableAutoSIPrefix(False)
+            axis.setLabel(title, color=self.ink.name())
+            # Axes change with the run, not with the step.
+            axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
+        self.key = pg.LegendItem(labelTextColor=self.ink)
+        item.layout.addItem(self.key, 2, 3, Qt.AlignmentFlag.AlignTop)
+
+    def refresh(self) -> None:
+        shown, frame = self.playback.round, self.playback.frame
+        drawn = (shown, shown and len(shown.frames), self.playback.pinned)
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self.getPlotItem().clear()
+            self.key.clear()
+            if shown:
+                self.draw_round(shown)
+            for sample, label in self.key.items:
+                self.key.layout.setAlignment(label, Qt.AlignmentFlag.AlignVCenter)
+                label.setMaximumHeight(sample.height())
+        if frame:
+            self.draw_step(frame)
+
+    def draw_round(self, shown: Round) -> None: ...
+
+    def draw_step(self, frame: Frame) -> None: ...
+
+    def curve(self, x: Any, y: Any, name: str, colour: str | QColor, dashed: bool = False) -> None:
+        pen = pg.mkPen(colour, width=2, style=_DASHED if dashed else Qt.PenStyle.SolidLine)
+        curve = pg.PlotCurveItem(np.array(x, float), np.array(y, float), pen=pen, antialias=True)
+        self.addItem(curve)
+        if name:
+            self.key.addItem(curve, html.escape(name))
+
+    def mark_whole_numbers(self, span: int) -> None:
+        self.getAxis("bottom").setTickSpacing(levels=[(span // 12 + 1, 0)])
+
+    def dots(self, x: Any, y: Any, **style: Any) -> pg.ScatterPlotItem:
+        self.addItem(dots := pg.ScatterPlotItem(x=list(x), y=list(y), **style))
+        return dots
+
+
+class StepPlot(Plot):
+    """Has the step along its base, and a line at the one on show. A click goes to a step."""
+
+    def draw_round(self, shown: Round) -> None:
+        self._cursor = pg.InfiniteLine(pen=pg.mkPen(self.ink, style=Qt.PenStyle.DotLine))
+        self.addItem(self._cursor, ignoreBounds=True)
+
+    def draw_step(self, frame: Frame) -> None:
+        self._cursor.setValue(self.playback.place + 1)
+
+    def mousePressEvent(self, event: Any) -> None:
+        point = self.getViewBox().mapSceneToView(self.mapToScene(event.position().toPoint()))
+        if shown := self.playback.round:
+            place = min(max(round(point.x()) - 1, 0), len(shown.frames) - 1)
+            self.playback.seek(self.playback.index - self.playback.place + place)
+
+
+class ObjectivePlot(StepPlot):
+    axes = ("step", "objective")
+
+    def draw_round(self, shown: Round) -> None:
+        super().draw_round(shown)
+        joint = {n: s.energies for n, s in enumerate(shown.run.steps, 1) if s.energies}
+        if joint:
+            self.mark_whole_numbers(len(joint))
+            self.dots(joint, [sum(e.values()) for e in joint.values()], brush=self.ink, size=6)
+            self.curve(list(joint), [sum(e.values()) for e in joint.values()], "total", self.ink)
+            for number, name in enumerate(joint[min(joint)]):
+                self.curve(list(joint), [e[name] for e in joint.values()], name, numbered(number))
+        if joint and self.playback.pinned:
+            level = sum(self.playback.pinned.run.steps[-1].energies.values())
+            self.curve(
+                [min(joint), max(joint)], [level, level], "pinned run's end", "#888888", True
+            )
+
+
+class TruthPlot(StepPlot):
+    axes = ("step", "IoU with the truth")
+
+    def draw_round(self, shown: Round) -> None:
+        super().draw_round(shown)
+        self.setYRange(0, 1)
+        self.mark_whole_numbers(len(shown.frames))
+        for state in shown.run.contenders[:_MOST_CURVES]:
+            overlaps = {
+                number: frame.comparison.overlaps[place]
+                for number, frame in enumerate(shown.frames, 1)
+                for place, other in enumerate(frame.step.objects)
+                if other.id == state.id and frame.comparison
+            }
+            self.curve(
+                list(overlaps), list(overlaps.values()), shown.run.name(state), shown.colour(state)
+            )
+
+
+class OverlapPlot(Plot):
+    axes = ("predicted overlap", "V(θ)")
+
+    def draw_round(self, shown: Round) -> None:
+        self.setRange(xRange=(0, 1), yRange=(0, 1))
+        for number, (_, noise) in enumerate(_noise_models(shown.run.scene)):
+            self.curve(noise.knots, noise.g, "" if number else "expected", "#888888", dashed=True)
+        self._brushes = [
+            pg.mkBrush(*hue) for hue in ramp(SHARES, np.linspace(0, 1, 11)).astype(int)
+        ]
+        for level in (10, 5, 0):
+            self.key.addItem(
+                pg.ScatterPlotItem(brush=self._brushes[level], pen=None), f"E(z) = {level / 10:g}"
+            )
+        self._outline = pg.mkPen("#666666")
+        self.points = self.dots([], [], size=8)
+        self.points.sigClicked.connect(self._choose)
+        self._ring = self.dots([], [], size=16, brush=None, pen=pg.mkPen("#d55e00", width=2))
+        self._ring.setZValue(-1)
+        self._frame: Frame | None = None
+
+    def _choose(self, _: object, points: Any, event: object) -> None:
+        self.view_state.proposal = int(points[0].data())
+
+    def draw_step(self, frame: Frame) -> None:
+        table, known = frame.table, ~np.isnan(frame.table.overlap)
+        if frame is not self._frame:
+            self._frame = frame
+            brushes = [self._brushes[round(10 * z)] for z in table.true_positive[known]]
+            self.points.setData(
+                table.score[known],
+                table.overlap[known],
+                data=table.proposal[known],
+                brush=brushes,
+                pen=self._outline,
+            )
+        chosen = [
+            n for n in (self.view_state.proposal, self.view_state.hovered_proposal) if n is not None
+        ]
+        marked = known & np.isin(table.proposal, chosen)
+        self._ring.setData(table.score[marked], table.overlap[marked])
+
+
+class CountPlot(Plot):
+    axes = ("objects", "log posterior gain")
+
+    def draw_round(self, shown: Round) -> None:
+        curves = sorted(shown.run.count_curves(), key=lambda curve: -max(curve.gains))
+        self._curves = curves[:_MOST_CURVES]
+        names = list(dict.fromkeys(curve.category for curve in self._curves))
+        self.mark_whole_numbers(max((curve.counts[-1] for curve in curves), default=0))
+        named = set()
+        for curve in self._curves:
+            colour = numbered(names.index(curve.category))
+            self.curve(
+                curve.counts, curve.gains, "" if curve.category in named else curve.category, colour
+            )
+            named.add(curve.category)
+            if curve.chosen is not None:
+                gain = curve.gains[curve.counts.index(curve.chosen)]
+                self.dots([curve.chosen], [gain], brush=colour, pen=self.ink)
+        self.key.addItem(pg.ScatterPlotItem(brush="#888888", pen=self.ink), "chosen")
+        self._ring = self.dots([], [], size=16, brush=None, pen=pg.mkPen(self.ink, width=2))
+
+    def draw_step(self, frame: Frame) -> None:
+        test = frame.step.test
+        own = [c for c in self._curves if test and c.cluster == test.cluster]
+        counts = [test.count for _ in own if test]
+        self._ring.setData(
+            counts, [c.gains[c.counts.index(n)] for c, n in zip(own, counts, strict=True)]
+        )
+
+
+class NoisePlot(Plot):
+    axes = ("predicted overlap", "")
+
+    def draw_round(self, shown: Round) -> None:
+        self.setRange(xRange=(0, 1), yRange=(0, 1))
+        models = _noise_models(shown.run.scene)
+        for number, (sources, noise) in enumerate(models):
+            first, second = numbered(2 * number), numbered(2 * number + 1)
+            sigma, rate = f"σ = {noise.sigma:.2f}", f"λ = {noise.rate:.1f}"
+            names = [
+                "α: true positive",
+                "g: its overlap",
+                f"g ± σ, {sigma}",
+                f"false positive, {rate}",
+            ]
+            if len(models) > 1:
+                names = [f"{sources}: α, {rate}", f"{sources}: g, {sigma}", "", ""]
+            self.curve(noise.knots, noise.alpha, names[0], first)
+            self.curve(noise.knots, noise.g, names[1], second)
+            for offset, name in ((noise.sigma, names[2]), (-noise.sigma, "")):
+                self.curve(noise.knots, np.clip(np.add(noise.g, offset), 0, 1), name, second, True)
+            false_mean = min(1 / noise.rate, 0.5) if noise.rate else 0.5
+            self.curve([0, 1], [false_mean] * 2, names[3], "#888888" if names[3] else first, True)
+
+
+def _noise_models(scene: Scene) -> list[tuple[str, NoiseModel]]:
+    """Each group's, as the settings leave it, after the source of most of its proposals."""
+    noises, groups = scene.evidence.groups()
+    used = {0: scene.noise} | dict(
+        zip(groups[scene.observations.proposal], scene.noises, strict=True)
+    )
+    sources = np.array([proposal.source for proposal in scene.evidence.proposals], str)
+    return [
+        (mode(sources[groups == number].tolist() or ["unused"]), used.get(number, noise))
+        for number, noise in enumerate(noises)
+    ]

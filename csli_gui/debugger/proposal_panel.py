@@ -1,0 +1,82 @@
+"""The table of proposals, with its filter."""
+
+from PySide6.QtCore import QEvent, QModelIndex, Qt
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from csli.inference.constraints import Constraints
+from csli_gui.debugger.experiment import Experiment
+from csli_gui.debugger.proposal_model import SCORE, THUMBNAIL, ProposalModel
+from csli_gui.state import CurrentPicture, ViewState, subscribe
+from csli_gui.widgets import Index, Table, column, digits_width, push_button, row
+
+# In digits' widths; the last column takes what is left.
+_WIDTHS = (12, 11, 10, 11, 5, 5, 5, 7)
+
+
+class _ScoreEditor(QStyledItemDelegate):
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        return QDoubleSpinBox(parent, maximum=1.0, singleStep=0.05)
+
+
+class ProposalPanel(QWidget):
+    def __init__(self, current: CurrentPicture, view: ViewState, experiment: Experiment) -> None:
+        super().__init__()
+        self._experiment, self._view = experiment, view
+        self.model = ProposalModel(current, view, experiment)
+        self.filter = QLineEdit(
+            placeholderText="Filter by class, source, object or #number", clearButtonEnabled=True
+        )
+        self.filter.textChanged.connect(self.model.set_filter)
+        self.everywhere = push_button("Only at the clicked spot  ✕", self._list_all)
+        self.restore = push_button("Undo my changes", self._restore)
+        self.restore.setToolTip("Use every proposal again, with its predicted score")
+        self.table = self._make_table()
+        bar = row(None, self.filter, self.everywhere, self.restore)
+        column(self, bar, self.table, margins=(4, 2, 0, 0), gap=3)
+        subscribe(self._refresh, view.changed, experiment.changed)
+        self._refresh()
+
+    def _list_all(self) -> None:
+        self._view.spot = None
+
+    def _restore(self) -> None:
+        self._experiment.tweaks = Constraints()
+
+    def _make_table(self) -> QTableView:
+        table = Table(self.model, THUMBNAIL, THUMBNAIL + 2)
+        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setItemDelegateForColumn(SCORE, _ScoreEditor(table))
+        table.setSortingEnabled(True)
+        table.sortByColumn(SCORE, Qt.SortOrder.DescendingOrder)
+        table.horizontalHeader().setStretchLastSection(True)
+        for place, width in enumerate(_WIDTHS):
+            table.setColumnWidth(place, digits_width(self, width))
+        table.entered.connect(
+            lambda index: self._view.hover(proposal=self.model.proposal(index.row()))
+        )
+        table.selectionModel().currentRowChanged.connect(self._choose)
+        return table
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._view.proposal = self.model.proposal(index.row())
+
+    def _refresh(self) -> None:
+        constraints, chosen = self._experiment.tweaks, self._view.proposal
+        self.everywhere.setVisible(self._view.spot is not None)
+        self.restore.setVisible(bool(constraints.ignored or constraints.scores))
+        current = self.table.currentIndex()
+        if current.isValid() and self.model.proposal(current.row()) == chosen:
+            return
+        rows = (n for n in range(self.model.rowCount()) if self.model.proposal(n) == chosen)
+        self.table.setCurrentIndex(self.model.index(-1 if chosen is None else next(rows, -1), 0))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._view.hover()

@@ -1,0 +1,101 @@
+"""The Learning tab: what the model has been taught, and how good it has become."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
+
+from csli.project.document import Document
+from csli.utils.text import counted, listed
+from csli_gui.models.accuracy_plot import AccuracyPlot
+from csli_gui.models.trainer import Trainer
+from csli_gui.state import ModelState, Prefetcher, subscribe
+from csli_gui.widgets import action_button, column, embolden, plain_label
+
+_RECENT = 5
+
+
+class LearningPanel(QScrollArea):
+    def __init__(
+        self,
+        document: Document,
+        model: ModelState,
+        trainer: Trainer,
+        prefetcher: Prefetcher,
+        actions: Sequence[QAction],
+    ) -> None:
+        super().__init__(widgetResizable=True)
+        self._document, self._model = document, model
+        self._trainer, self._prefetcher = trainer, prefetcher
+        self.status, self.verdict, self.progress = (plain_label(wrap=True) for _ in range(3))
+        self.plot = AccuracyPlot()
+        heading = plain_label("Accuracy before you corrected")
+        embolden(heading)
+        buttons = [action_button(action) for action in actions]
+        for button in buttons:
+            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        parts = self.status, heading, self.plot, self.verdict, *buttons, self.progress
+        column(content := QWidget(), *parts, None, margins=(8, 8, 8, 8))
+        self.setWidget(content)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        subscribe(self._refresh, trainer.changed, model.changed)
+        prefetcher.changed.connect(self._show_progress)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.status.setText("\n\n".join(filter(None, self._status())))
+        past = list(self._trainer.accuracies.values())
+        tip = "{0.name}: {0.quality:.0%}. {0.right} right, {0.missed} missed, {0.extra} extra."
+        self.plot.show_bars([(one.name, one.quality, tip.format(one)) for one in past])
+        if recent := past[-_RECENT:]:
+            right, missed = sum(f.right for f in recent), sum(f.missed for f in recent)
+            last = f"{len(recent)} pictures" if len(recent) > 1 else "picture"
+            self.verdict.setText(
+                f"Last {last}: {fmean(f.quality for f in recent):.0%}. It found {right:,} of "
+                f"{counted(right + missed, 'object')}, and {sum(f.extra for f in recent):,} extra."
+            )
+        else:
+            self.verdict.setText("Each picture that you mark done adds a bar.")
+
+    def _status(self) -> list[str]:
+        model, update = self._model, self._trainer.update
+        if model.choice.own_proposer is None:
+            return ["Another model's masks are being fused, so nothing is learned."]
+        if not model.choice.trainable:
+            return ["Only a model that uses the networks learns as you work."]
+        if not model.learns:
+            return ["Learning is switched off, in the Model menu."]
+        if self._trainer.failure:
+            return [f"Learning has stopped: {self._trainer.failure}."]
+        if update is None or update.model is None:
+            return ["Mark a picture done, and the model learns from it.", *self._left_out()]
+        done = sum(picture.is_complete for picture in update.taught)
+        begun = len(update.taught) - done
+        parts = [counted(done, "done picture")] * bool(done)
+        parts += [counted(begun, "unfinished picture")] * bool(begun)
+        known = set(model.fast.classes.values()) if model.fast else set()
+        unknown = [entry.name for key, entry in self._document.classes.items() if key not in known]
+        return [
+            f"Learned from {' and '.join(parts)}.",
+            f"No example yet, so not looked for: {listed(unknown)}." if unknown else "",
+            *self._left_out(),
+        ]
+
+    def _left_out(self) -> list[str]:
+        if (update := self._trainer.update) is None:
+            return []
+        reasons = {
+            "in a validation or test split": update.training_set.held_out,
+            "for speed": update.training_set.surplus,
+            f"as unreadable ({''.join(update.failures[:1])})": len(update.failures),
+        }
+        return [f"Left out {counted(n, 'picture')} {why}." for why, n in reasons.items() if n]
+
+    def _show_progress(self) -> None:
+        left = len(self._prefetcher.batch)
+        text = f"{counted(left, 'picture')} still to propose in." if left else ""
+        self.progress.setText(
+            text or "Every picture has its proposals." * self._prefetcher.predicts_all
+        )

@@ -1,1 +1,0 @@
-"""The Regions stage, its controls and the work behind it and the region tool."""

@@ -1,0 +1,161 @@
+"""What opening a path means: which pictures, in which project. This runs on a worker."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+from csli.data.dataset import PREDICTIONS, Category, Sample
+from csli.data.panoptic import with_parts_as_objects
+from csli.data.pictures import natural_order, picture_names
+from csli.io.formats.detect import Found, recognise
+from csli.io.formats.reading import ReadOptions, home_of
+from csli.project import paths
+from csli.project.as_dataset import LABELS_PENDING
+from csli.project.project import Project
+from csli.project.sheet import State
+from csli.utils.errors import CsliError, NeedsLocation, ProjectError, ProjectInUse
+from csli.utils.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
+from csli.utils.text import counted, listed
+from csli.workflows.merge import adopt_classes
+
+_DEMO_FILES = ("astronaut.png", "camera.png", "chelsea.png", "coins.png", "motorcycle_left.png")
+
+
+@dataclass(frozen=True, eq=False)
+class OpenedPath:
+    project: Project
+    names: Sequence[str]
+    """Paths from the project's folder."""
+    truth: Mapping[str, Sample] = field(default_factory=dict)
+    problem: ProjectError | None = None
+    """Why the project can only be looked at."""
+    source: Path | None = None
+    """The data set that was opened, if it was one."""
+    categories: Sequence[Category] = ()
+    files: Sequence[Path] = ()
+    """The data set's classes and annotation files."""
+
+    @property
+    def has_pending_labels(self) -> bool:
+        """Whether the data set's labels are still on their way into the project."""
+        return bool(self.project.note(LABELS_PENDING))
+
+    def states(self) -> dict[str, State]:
+        """A picture whose labels are still to be read is done already."""
+        states = self.project.states()
+        if self.has_pending_labels:
+            waiting = (name for name in self.truth if states.get(name, State.NEW).is_untouched)
+            states |= dict.fromkeys(waiting, State.DONE)
+        return states
+
+    def label(self, index: int) -> str:
+        name = self.names[index]
+        return self.truth[name].name if self.source and name in self.truth else name
+
+
+def _is_picture(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() not in (".json", ".yaml", ".yml", ".sqlite")
+
+
+def project_folder(path: Path) -> Path:
+    """A picture belongs to the nearest project above it, or else to its own folder."""
+    if _is_picture(path):
+        return next((p for p in path.parents if (p / PROJECT_FILE).exists()), path.parent)
+    return path if path.is_dir() else home_of(path.parent)
+
+
+def open_path(path: Path, location: Path | None = None, as_truth: bool = False) -> OpenedPath:
+    """A picture or a data set is often opened just to look, and gets no file until edited.
+
+    A data set's labels are its objects, unless they are wanted only `as_truth`.
+    """
+    folder, problem = project_folder(path), None
+    location = location or (path if path.suffix == ".sqlite" else None)
+    try:
+        project = Project(folder, location, lazily=True)
+    except (ProjectInUse, NeedsLocation) as error:
+        project, problem = Project(folder, location, read_only=True), error
+    try:
+        if _is_picture(path):
+            return OpenedPath(project, [path.relative_to(folder).as_posix()], problem=problem)
+        found = _data_set(path, project)
+        return (
+            _of_data_set(project, found, problem, as_truth)
+            if found
+            else _of_folder(project, problem)
+        )
+    except BaseException:
+        project.close()
+        raise
+
+
+def _data_set(path: Path, project: Project) -> Found | None:
+    """A folder that has a project stays what it was first opened as."""
+    if path.is_file() and path.suffix != ".sqlite":
+        if found := recognise(path):
+            return found
+        raise CsliError(f"{path}: is neither a picture nor annotations that can be recognised")
+    first_opened = project.note("data set")
+    try:
+        if not project.has_file or first_opened:
+            return recognise(project.folder / (first_opened or "."))
+    except CsliError as error:
+        project.warnings.append(f"Only the pictures were opened. {error}")
+    return None
+
+
+def _of_data_set(
+    project: Project, found: Found, problem: ProjectError | None, as_truth: bool
+) -> OpenedPath:
+    folder = project.folder
+    dataset = with_parts_as_objects(found.read(ReadOptions()))
+    truth = {_name_in(folder, sample.path): sample for sample in dataset.samples}
+    if failures := dataset.failures:
+        project.warnings.append(f"Left out {counted(len(failures), 'file')}: {listed(failures, 3)}")
+    if not project.has_file:
+        with project.outside_history() as recorder:
+            project.set_note("data set", found.path.relative_to(folder).as_posix())
+            if not (as_truth or dataset.extra.get(PREDICTIONS)):
+                project.set_note(LABELS_PENDING, "yes")
+                adopt_classes(project, dataset, recorder)
+    # With a file for each picture, those that have none are simply not annotated yet.
+    others = (
+        picture_names(folder) if found.format in ("labelme", "sa1b") and found.path.is_dir() else []
+    )
+    if not (names := sorted({*truth, *others}, key=natural_order)):
+        raise CsliError(f"{found.path}: lists no pictures")
+    return OpenedPath(project, names, truth, problem, found.path, dataset.categories, dataset.files)
+
+
+def _name_in(folder: Path, picture: Path) -> str:
+    """On Windows no relative path leads to another drive."""
+    is_near = picture.absolute().anchor == folder.absolute().anchor
+    return (Path(os.path.relpath(picture, folder)) if is_near else picture).as_posix()
+
+
+def _of_folder(project: Project, problem: ProjectError | None) -> OpenedPath:
+    if not (names := project.scan()):
+        raise CsliError(f"{project.folder}: holds no pictures ({', '.join(PICTURE_SUFFIXES)})")
+    if not project.has_file and not paths.backups(project.folder):
+        try:
+            project.keep_at(project.path)
+        except NeedsLocation as error:
+            problem = error
+    return OpenedPath(project, names, problem=problem)
+
+
+def demo_folder() -> Path:
+    """A copy of photographs that come with scikit-image, where the user can annotate them."""
+    package, folder = find_spec("skimage"), data_folder() / "Demo"
+    originals = Path(package.origin if package and package.origin else "").parent / "data"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _DEMO_FILES:
+            if (originals / name).exists() and not (folder / name).exists():
+                shutil.copyfile(originals / name, folder / name)
+    except OSError as error:
+        raise CsliError(f"{folder}: the demo cannot be set up ({error.strerror})") from error
+    return folder

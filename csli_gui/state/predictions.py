@@ -1,0 +1,158 @@
+"""Runs inference, to keep the proposed objects in step with the user's edits and the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from csli.data.dataset import Object
+from csli.inference.steps import Step
+from csli.project.constraints import as_items, constraints_of, with_proposals
+from csli.project.document import Document
+from csli.project.sheet import Sheet, State
+from csli.workflows.review.certainty import certainty
+from csli_gui.state.current_picture import CurrentPicture
+from csli_gui.state.loading import LoadedPicture
+from csli_gui.state.model_state import Predictor
+from csli_gui.state.observable import Observable, subscribe
+from csli_gui.state.project_state import ProjectState
+from csli_gui.tasks import Lane, Task, TaskRunner
+
+if TYPE_CHECKING:
+    from csli.engine.analysis import Analysis
+
+Objects = dict[int, Object]
+Compute = Callable[[Task], Iterator[Step]]
+
+
+class Observer(NamedTuple):
+    finish: Callable[[Objects], None]
+    """Gets the result, at the picture's size."""
+    watch: Callable[[Task, Iterator[Step]], Iterator[Step]] = lambda _, steps: steps
+    """On the worker: passes the steps on."""
+
+
+class Predictions(QObject):
+    changed = Signal()
+    cleared = Signal()
+    """The evidence was replaced, so no earlier run applies to it."""
+    counted = Signal(object)
+    """A run ended, with a message for each fixed count that it could not meet."""
+    proposed = Signal(str, float)
+    """A picture's name, and the confidence of its proposed objects."""
+    found_similar = Signal(object)
+    """The `Run` behind Find the rest."""
+
+    is_finished = Observable(False)
+    experimental = Observable[Objects | None](None)
+    """An experiment's objects, which are counted in place of the proposed ones."""
+
+    def __init__(
+        self, tasks: TaskRunner, projects: ProjectState, document: Document, current: CurrentPicture
+    ) -> None:
+        super().__init__(tasks)
+        self._tasks, self._projects, self._document, self._current = (
+            tasks,
+            projects,
+            document,
+            current,
+        )
+        self.subscribers: list[Callable[[], Observer | None]] = []
+        """Each is asked after every edit whether it wants to see the run, which they then share."""
+        current.analysis_changed.connect(self.cleared)
+        subscribe(self._update, current.analysis_changed, document.edited)
+        subscribe(lambda: tasks.cancel(Lane.INFERENCE), tasks.stopping, projects.switching)
+
+    def _update(self) -> None:
+        self._tasks.cancel(Lane.INFERENCE)
+        current, sheet = self._current, self._document.sheet
+        picture, analysis, predictor = current.picture, current.analysis, current.predictor
+        if not (picture and analysis and predictor and sheet):
+            self.is_finished = False
+            return
+        observers = [observer for subscriber in self.subscribers if (observer := subscriber())]
+        if self._outdated_sheet(picture, predictor):
+            observers.append(Observer(partial(self._store, picture, predictor)))
+        self.is_finished = not observers
+        if observers:
+            said = constraints_of(sheet, analysis.evidence.categories, predictor.classes)
+            steps = partial(analysis.steps, said, replay=False)
+            self.run(
+                Lane.INFERENCE,
+                lambda task: steps(progress=task.progress),
+                analysis.objects,
+                observers,
+            )
+
+    def run(
+        self,
+        lane: Lane,
+        compute: Compute,
+        enlarge: Callable[[Step], Objects],
+        observers: Sequence[Observer],
+    ) -> None:
+        def job(task: Task) -> None:
+            steps = compute(task)
+            for observer in observers:
+                steps = observer.watch(task, steps)
+            last = _last(task, steps)
+            task.post(finish, last, enlarge(last))
+
+        def finish(last: Step, found: Objects) -> None:
+            self.is_finished = True
+            for observer in observers:
+                observer.finish(found)
+            self.counted.emit(last.shortfalls())
+
+        self._tasks.submit(lane, job)
+
+    def job_for(
+        self, picture: LoadedPicture, analysis: Analysis, predictor: Predictor
+    ) -> Callable[[Task], None] | None:
+        """The work that brings another picture's sheet up to date, if it needs any."""
+        if (sheet := self._outdated_sheet(picture, predictor)) is None:
+            return None
+        said = constraints_of(sheet, analysis.evidence.categories, predictor.classes)
+
+        def job(task: Task) -> None:
+            found = analysis.objects(_last(task, analysis.steps(said, replay=False)))
+            task.post(self._store, picture, predictor, found)
+
+        return job
+
+    def _outdated_sheet(self, picture: LoadedPicture, predictor: Predictor) -> Sheet | None:
+        document, project = self._document, self._document.project
+        if self._projects.is_done(picture.name):
+            return None
+        if project and project.takes_changes and not document.unsaved:
+            with document.reporting():
+                sheet = project.sheet(picture.name, picture.content)
+                if sheet.state is not State.DONE and (
+                    sheet.stale or sheet.basis != predictor.basis
+                ):
+                    return sheet
+        return None
+
+    def _store(self, picture: LoadedPicture, predictor: Predictor, found: Objects) -> None:
+        document, items = self._document, as_items(list(found.values()), predictor.classes)
+        if document.project is None:
+            return
+        with document.reporting():
+            document.project.update_from_engine(
+                picture.name, lambda sheet: with_proposals(sheet, items, predictor.basis)
+            )
+            sheet = document.project.sheet(picture.name, picture.content)
+            self._projects.note_state(picture.name, sheet.state)
+            self.proposed.emit(picture.name, certainty(sheet.items))
+        if picture.name == document.name:
+            document.reload()
+
+
+def _last(task: Task, steps: Iterator[Step]) -> Step:
+    for step in steps:
+        task.check()
+        last = step
+    return last

@@ -1,1 +1,0 @@
-"""The correction tools. Each turns the pointer's movements into one edit."""

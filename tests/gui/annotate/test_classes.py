@@ -1,0 +1,104 @@
+"""Choosing, typing and changing classes."""
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from skimage import data
+from user import LEFT
+
+from csli import Project
+from csli_gui.annotate.class_panel import ClassPanel
+
+COINS = ((54, 44), (52, 155), (125, 45))
+
+
+@pytest.fixture
+def user(launch, tmp_path):
+    (tmp_path / "coins").mkdir()
+    Image.fromarray(data.coins()).save(tmp_path / "coins/a.png")
+    with Project(tmp_path / "coins") as project:
+        for name in ("banana", "cart", "pottedplant"):
+            project.classes.add(name)
+    return launch(tmp_path / "coins", real_input=True).settle()
+
+
+def type_class(user, text):
+    user.press("Ctrl+K")
+    user.enter(user.option_bar.category, text)
+    return user.document.classes[user.classes.current].name
+
+
+def outline(user, row, column):
+    user.click(row, column)
+    user.press("Return")
+    user.wait(lambda: not user.toolbox.tools["click"].is_drawing)
+
+
+def classes_of_coins(user):
+    return [user.document.classes[user.document.sheet.object_at(*at).class_id].name for at in COINS]
+
+
+@pytest.mark.real_input
+def test_the_next_class_is_for_the_next_object_unless_one_was_selected(user):
+    user.press("W")
+    for name, coin in zip(("cup", "cake", "knife"), COINS, strict=True):
+        type_class(user, name)
+        outline(user, *coin)
+    user.press("1", "B")
+    user.drag((250, 20), (250, 40))
+    user.press("2")
+    assert classes_of_coins(user) == ["cup", "cake", "knife"] and "banana" in user.found
+    user.press("S")
+    user.click(*COINS[1])
+    user.press("1", "Return", "3")
+    assert classes_of_coins(user) == ["cup", "banana", "knife"]
+
+
+@pytest.mark.real_input
+def test_an_object_outlined_inside_another_is_kept_on_top(user):
+    user.press("P")
+    for corner in ((10, 10), (10, 200), (100, 200), (100, 10)):
+        user.click(*corner)
+    user.press("Return", "2", "W")
+    [tray] = user.document.sheet.objects
+    outline(user, *COINS[0])
+    assert user.settle().found == ["banana", "cart"]
+    assert user.document.sheet.object_at(*COINS[0]).id != tray.id
+    assert user.document.sheet.get(tray.id).mask.equals(tray.mask)
+
+
+@pytest.mark.real_input
+def test_typing_takes_the_match_and_a_new_class_is_a_choice(user):
+    typed = [type_class(user, text) for text in ("bana", "CART", "plant")]
+    assert typed == ["banana", "cart", "plant"]
+    box = user.option_bar.category
+    for name, keys in (("car", [Qt.Key.Key_Down]), ("ban", [])):
+        user.press("Ctrl+K")
+        QTest.keyClicks(box, name)
+        assert box.offers.isVisible() and box.offers.item(1).text() == f"Add the class “{name}”"
+        for key in keys:
+            QTest.keyClick(box, key)
+        held = Qt.KeyboardModifier.NoModifier if keys else Qt.KeyboardModifier.ShiftModifier
+        QTest.keyClick(box, Qt.Key.Key_Return, held)
+    assert [entry.name for entry in user.document.classes.values()][3:] == ["plant", "car", "ban"]
+
+
+def test_classes_are_renamed_merged_and_deleted_and_the_engine_follows(launch, photos):
+    user = launch(photos).settle()
+    panel = user.part(ClassPanel)
+    user.context.docks.side.setCurrentWidget(panel)
+    user.click(150, 160)
+    panel.list.currentItem().setText(0, "<b>pet</b> & co")
+    user.wait(lambda: "<b>pet</b> & co" in user.found)
+    QTest.mouseClick(panel.buttons["Merge into…"], LEFT)
+    user.pick("dog")
+    user.press("D")
+    assert user.settle().found == ["dog"]
+    assert "Merge <b>pet</b> && co into dog" in user.window.commands["undo"].text()
+    user.window.commands["no_classes"].trigger()
+    assert "all 19 classes" in user.answer("Delete")
+    user.press("D")
+    assert user.settle().found == [] and not user.document.classes
+    user.press("Ctrl+Z")
+    assert user.settle().found == ["person"]
