@@ -20,11 +20,13 @@ from scipy import ndimage
 import csli
 from csli.data.masks import Mask, overlaps
 from csli.data.resample import positive_part
+from csli_gui.annotate.class_list import ClassList
 from csli_gui.canvas.canvas import Pointer
+from csli_gui.tasks import Lane, Priority
 from driver import driven_window
 
 GOOD, MOST_CLICKS = 0.85, 20
-WORKING = ("picture", "source", "analysis", "inference", "repair", "sam", "embed", "click")
+WORKING = (Lane.EMBEDDING, Lane.CLICK, *(lane for lane in Lane if lane.priority is Priority.URGENT))
 
 
 class User:
@@ -95,26 +97,29 @@ class WithSamAlone(User):
 
 class InTheWindow(User):
     def finish(self, driver):
-        self.driver, self.window, self.editor = driver, driver.window, driver.window.session.editor
-        self.abandoned = set()
+        self.driver, self.window, context = driver, driver.window, driver.window.context
+        self.document, self.selection = context.document, context.selection
+        self.classes, self.abandoned = self.window.findChild(ClassList), set()
         # Each edit, and the engine's answer to it, may mend other objects or spoil them.
         for _ in range(30 * len(self.wanted) + 10):
             kept = {true: self.match(true) for true in self.wanted if true not in self.given_up}
             if wrong := [true for true, item in kept.items() if not self.is_right(item, true)]:
                 self.mend(wrong[0], kept[wrong[0]])
-            elif false := [o for o in self.editor.sheet.objects if self.is_false(o, kept.values())]:
+            elif false := [
+                o for o in self.document.sheet.objects if self.is_false(o, kept.values())
+            ]:
                 self.select(false)
                 self.command("delete", "deleting")
             else:
                 return
-        raise RuntimeError(f"{self.editor.name} could not be finished")
+        raise RuntimeError(f"{self.document.name} could not be finished")
 
     def match(self, true):
-        objects = self.editor.sheet.objects
+        objects = self.document.sheet.objects
         return next((item for item in objects if self.overlap(item.mask, true) >= GOOD), None)
 
     def is_right(self, item, true):
-        return item and self.editor.classes[item.class_id].name == true.category
+        return item and self.document.classes[item.class_id].name == true.category
 
     def is_false(self, item, kept):
         """As in PQ, an object that lies mostly on unlabelled pixels does not count."""
@@ -122,15 +127,15 @@ class InTheWindow(User):
         return not is_wanted and item.mask.select(self.ignored).mean() <= 0.5
 
     def confirmed(self):
-        return {item.id: item.mask for item in self.editor.sheet.objects if item.confirmed}
+        return {item.id: item.mask for item in self.document.sheet.objects if item.confirmed}
 
     def mend(self, true, item):
         if item:
             self.select([item])
             self.actions["classes"] += 1
-            self.settle(partial(self.editor.use_class_named, true.category, for_selection=True))
+            self.settle(partial(self.classes.use_named, true.category, for_selection=True))
             return
-        if self.editor.selected and not self.editor.selection_is_new:
+        if self.selection.ids and not self.selection.is_new:
             self.command("new_object", "selecting")
         before = self.confirmed()
         self.outline(true)
@@ -140,26 +145,26 @@ class InTheWindow(User):
 
     def click(self, point, includes):
         """To click on a protected neighbour, the user switches Protect off for that outline."""
-        tool, pointer = self.window.toolbox.click, Pointer(point, includes)
+        tool, pointer = self.driver.toolbox.tools["click"], Pointer(point, includes)
         neighbours = self.confirmed().values()
         is_blocked = includes and any(m.covers(pointer.row, pointer.column) for m in neighbours)
-        if self.editor.protect == is_blocked and (is_blocked or not tool.is_drawing):
+        if self.driver.options.protect == is_blocked and (is_blocked or not tool.is_drawing):
             self.command("protect", "selecting")
         tool.press(pointer)
         self.settle(partial(tool.release, pointer))
-        return tool.mask and tool.mask.less(neighbours if self.editor.protect else ())
+        return tool.mask and tool.mask.less(neighbours if self.driver.options.protect else ())
 
     def select(self, items):
-        if self.editor.selection != (ids := [item.id for item in items]):
+        if self.selection.ids != (ids := [item.id for item in items]):
             self.actions["selecting"] += len(ids)
-            self.editor.select(ids)
+            self.selection.select(ids)
 
     def command(self, name, kind):
         self.actions[kind] += 1
         self.settle(self.window.commands[name].trigger)
 
     def settle(self, action):
-        self.driver.time(action, lambda: not self.window.session.bridge.is_busy(*WORKING))
+        self.driver.time(action, lambda: not self.window.context.tasks.is_busy(*WORKING))
 
 
 def main():
@@ -172,20 +177,20 @@ def main():
     users, category = {"CSLI": [], "SAM clicks alone": [], "SAM, given its last mask": []}, None
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with driven_window(keeps_cache=True) as (driver, scratch):
-        window, session = driver.window, driver.window.session
+        context = driver.window.context
         (folder := scratch / "pictures").mkdir()
         for number, sample in enumerate(samples):
             shutil.copyfile(sample.path, folder / f"{number}.jpg")
-        driver.time(partial(session.library.open, folder), lambda: session.editor.sheet)
-        window.toolbox.choose("click")
+        driver.time(partial(context.projects.open, folder), lambda: context.document.sheet)
+        driver.toolbox.choose("click")
         for number, sample in enumerate(samples):
-            session.go_to(number)
-            driver.until(lambda: session.analysis and window.outlining.whole)
-            driver.until(lambda: not session.bridge.is_busy(*WORKING))
+            context.navigation.go_to(number)
+            driver.until(lambda: context.current.analysis and driver.segmenter.whole)
+            driver.until(lambda: not context.tasks.is_busy(*WORKING))
             ours = InTheWindow(truth := sample.annotation())
             alone, reminded = WithSamAlone(truth, False), WithSamAlone(truth, True)
-            reminded.finish(window.outlining.whole, category)
-            category = alone.finish(window.outlining.whole, category)
+            reminded.finish(driver.segmenter.whole, category)
+            category = alone.finish(driver.segmenter.whole, category)
             ours.finish(driver)
             for own, user in zip(users.values(), (ours, alone, reminded), strict=True):
                 own.append(user)

@@ -8,49 +8,53 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from csli_gui.focus import Stage
+from csli_gui.annotate.count_panel import CountPanel
+from csli_gui.debugger.experiment_panel import ExperimentPanel
+from csli_gui.state import View
 from driver import driven_window, peer_frame, report
 
 
 def main(folder, pictures="10"):
     times = defaultdict(list)
     with driven_window() as (driver, _):
-        window, session = driver.window, driver.window.session
-        playback = window.laboratory.playback
+        window, context = driver.window, driver.window.context
+        playback = driver.playback
+        editors, counts = window.findChild(ExperimentPanel).editors, window.findChild(CountPanel)
         driver.time(
-            partial(session.library.open, Path(folder), as_truth=True), lambda: playback.is_at_end
+            partial(context.projects.open, Path(folder), as_truth=True), lambda: playback.is_at_end
         )
         stalls = {"while the engine starts": driver.longest_stall()}
         window.commands["debugger"].trigger()
-        driver.until(lambda: window.plots.plots)
+        driver.until(lambda: driver.plots.plots)
         stalls["while the debugger first opens"] = driver.longest_stall()
 
         def edit(name, action):
-            before, known = playback.trace, len(session.analysis.evidence.proposals)
+            before, known = playback.trace, len(context.current.analysis.evidence.proposals)
             seconds = driver.time(
                 action, lambda: playback.trace is not before and playback.is_at_end
             )
-            sought = len(session.analysis.evidence.proposals) > known
+            sought = len(context.current.analysis.evidence.proposals) > known
             times[name + ", seeking proposals" * sought].append(seconds)
 
-        truth = session.library.collection.truth
-        chosen = [n for n, name in enumerate(session.names) if "val" in truth[name].splits]
+        truth = context.projects.opened.truth
+        chosen = [n for n, name in enumerate(context.projects.names) if "val" in truth[name].splits]
         for number, index in enumerate(chosen[: int(pictures)]):
             times["Open a picture, to its result"].append(
-                driver.time(partial(session.go_to, index), lambda: playback.is_at_end)
+                driver.time(partial(context.navigation.go_to, index), lambda: playback.is_at_end)
             )
-            window.plots.setCurrentIndex(number % window.plots.count())
-            for stage in (Stage.THETA, Stage.RESULT):
-                driver.time(partial(window.focus.set, stage=stage))
+            driver.until(lambda: playback.has_every_round)
+            driver.plots.setCurrentIndex(number % driver.plots.count())
+            for mode in (View.THETA, View.RESULT):
+                driver.time(partial(setattr, context.view, "mode", mode))
                 for step in range(len(playback.trace.frames)):
-                    times[f"Scrub a step, {stage.value}"].append(
+                    times[f"Scrub a step, {mode.value}"].append(
                         driver.time(partial(playback.seek, step))
                     )
             edit(
                 "Edit a parameter",
-                partial(window.experiment.editors["beta"].setValue, 2 - number % 2),
+                partial(editors["beta"].setValue, 2 - number % 2),
             )
-            for row in list(window.counts.rows.values())[:1]:
+            for row in list(counts.rows.values())[:1]:
                 edit("Edit a count", row.count.stepUp)
         stalls["in use"] = driver.longest_stall()
         peer = peer_frame()

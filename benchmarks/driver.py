@@ -11,12 +11,22 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from csli.engine.config import SourceChoice
+from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
+from csli_gui.annotate.painter import ToolOptions
+from csli_gui.annotate.toolbox import Toolbox
+from csli_gui.app.main_window import MainWindow
+from csli_gui.debugger.playback import Playback
+from csli_gui.debugger.plot_tabs import PlotTabs
 from table import print_row
 
 
 class Driver:
     def __init__(self, window):
         self.window, self.stalls = window, []
+        kinds = (Toolbox, ToolOptions, InteractiveSegmenter, Playback, PlotTabs)
+        self.toolbox, self.options, self.segmenter, self.playback, self.plots = map(
+            window.findChild, kinds
+        )
         self._last = time.perf_counter()
         self._pulse = QTimer(window, interval=1, timerType=Qt.TimerType.PreciseTimer)
         self._pulse.timeout.connect(self._beat)
@@ -45,7 +55,7 @@ class Driver:
         return time.perf_counter() - start
 
     def rest(self):
-        self.until(lambda: not self.window.session.bridge.is_busy())
+        self.until(lambda: not self.window.context.tasks.is_busy())
 
     def longest_stall(self):
         """Since the last call."""
@@ -59,12 +69,10 @@ def driven_window(keeps_cache=False):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CONFIG_HOME"] = os.environ["CSLI_DATA"] = scratch
         application = QApplication([])
-        from csli_gui.app.main_window import MainWindow
-
         window = MainWindow(SourceChoice())
-        window.session.engines.learns = window.ahead.refines = False
+        window.context.model.learns = window.context.prefetcher.refines = False
         if not keeps_cache:
-            window.session.cache.folder = Path(scratch, "cache")
+            window.context.model.cache.folder = Path(scratch, "cache")
         window.resize(1366, 768)
         window.show()
         for _ in range(5):

@@ -26,27 +26,31 @@ LARGE = (4000, 6000)
 
 
 def at(window, row, column):
-    canvas = window.view.canvas
+    canvas = window.context.picture.canvas
     return canvas.mapTo(window, canvas.position_of(row, column).toPoint())
 
 
 def time_clicks_and_next(driver, folder, times, size):
-    window, session = driver.window, driver.window.session
-    click, random = window.toolbox.click, np.random.default_rng(0)
-    driver.time(partial(session.library.open, folder), lambda: session.editor.sheet)
-    for index in range(1, len(session.names)):
-        driver.until(lambda: session.analysis and window.ahead.is_idle and window.outlining.whole)
+    window, context = driver.window, driver.window.context
+    click, random = driver.toolbox.tools["click"], np.random.default_rng(0)
+    driver.time(partial(context.projects.open, folder), lambda: context.document.sheet)
+    for index in range(1, len(context.projects.names)):
+        driver.until(
+            lambda: (
+                context.current.analysis and context.prefetcher.is_idle and driver.segmenter.whole
+            )
+        )
         driver.rest()
         times[f"Go to a prepared next picture, {size}"].append(
             driver.time(
-                partial(session.go_to, index),
-                lambda: session.editor.sheet and not session.editor.sheet.stale,
+                partial(context.navigation.go_to, index),
+                lambda: context.document.sheet and not context.document.sheet.stale,
             )
         )
-        window.toolbox.choose("click")
-        driver.until(lambda: window.outlining.is_ready)
+        driver.toolbox.choose("click")
+        driver.until(lambda: driver.segmenter.is_ready)
         # The pictures after this one are being prepared meanwhile, as they are in use.
-        for row, column in random.random((4, 2)) * session.image.shape:
+        for row, column in random.random((4, 2)) * context.current.image.shape:
             press = partial(
                 QTest.mouseClick, window.windowHandle(), LEFT, pos=at(window, row, column)
             )
@@ -56,7 +60,7 @@ def time_clicks_and_next(driver, folder, times, size):
                 first + driver.time(lambda: None, lambda: click.is_final)
             )
             click.abandon()
-        window.toolbox.choose(None)
+        driver.toolbox.choose(None)
 
 
 def time_brush(driver, folder, times):
@@ -72,13 +76,15 @@ def time_brush(driver, folder, times):
             "Fill",
             lambda s: edits.mark_done(s.with_items(csli.Item(class_id, d) for d in discs)),
         )
-    driver.time(partial(window.session.library.open, folder), lambda: window.session.editor.sheet)
+    driver.time(
+        partial(window.context.projects.open, folder), lambda: window.context.document.sheet
+    )
     driver.rest()
-    window.toolbox.choose("brush")
+    driver.toolbox.choose("brush")
     handle = window.windowHandle()
     for zoom, diameter in ((1, 100), (8, 20)):
-        driver.time(partial(window.view.canvas.zoom, zoom))
-        window.toolbox.resize_brush(diameter)
+        driver.time(partial(window.context.picture.canvas.zoom, zoom))
+        driver.options.resize(diameter)
         for stroke in range(5):
             path = [
                 (
@@ -94,7 +100,7 @@ def time_brush(driver, folder, times):
                 )
             release = partial(QTest.mouseRelease, handle, LEFT, pos=at(window, *path[-1]))
             times["Saving a stroke there"].append(driver.time(release))
-    window.toolbox.choose(None)
+    driver.toolbox.choose(None)
 
 
 def main(voc):
@@ -116,10 +122,10 @@ def main(voc):
                 original = shutil.copyfile(small / "0.jpg", many / f"frame_{number}.jpg")
             else:
                 os.link(original, many / f"frame_{number}.jpg")
-        session = driver.window.session
+        context = driver.window.context
         driver.longest_stall()
         times["A folder of 100,000, to its first picture"].append(
-            driver.time(partial(session.library.open, many), lambda: session.editor.sheet)
+            driver.time(partial(context.projects.open, many), lambda: context.document.sheet)
         )
         time_clicks_and_next(driver, small, times, "500 px")
         stall = driver.longest_stall()

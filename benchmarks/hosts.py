@@ -20,22 +20,25 @@ class Csli:
 
         self.window = MainWindow(SourceChoice())
         # The peers load no network either.
-        self.window.session.analyse = lambda: None
+        self.window.context.current.analyse = lambda: None
         self.window.show()
 
     def open(self, path):
-        self.window.session.library.open(Path(path))
+        self.window.context.projects.open(Path(path))
 
     def brush(self):
-        self.window.session.editor.use_class_named("thing")
-        self.window.toolbox.choose("brush")
-        self.window.toolbox.resize_brush(DIAMETER)
+        from csli_gui.annotate.class_list import ClassList
+        from csli_gui.annotate.painter import ToolOptions
+
+        self.window.findChild(ClassList).use_named("thing")
+        self.window.commands["brush"].trigger()
+        self.window.findChild(ToolOptions).resize(DIAMETER)
         self.is_pressed = False
 
     def dab(self, row, column):
         from PySide6.QtTest import QTest
 
-        canvas, handle = self.window.view.canvas, self.window.windowHandle()
+        canvas, handle = self.window.context.picture.canvas, self.window.windowHandle()
         place = canvas.mapTo(self.window, canvas.position_of(int(row), int(column)).toPoint())
         if self.is_pressed:
             QTest.mouseMove(handle, place)

@@ -45,54 +45,56 @@ def make_case(folder, shape, count):
     return np.array(centres[0]), radius
 
 
-class DescribedProposals:
+class Responses:
     def __init__(self, driver):
-        self.driver, self.window, self.session = driver, driver.window, driver.window.session
+        self.driver, self.window, self.context = driver, driver.window, driver.window.context
         self.times, self.case = defaultdict(dict), None
 
     def time(self, kind, name, action):
         start = time.process_time()
-        self.driver.time(action, lambda: not self.session.bridge.is_busy())
+        self.driver.time(action, lambda: not self.context.tasks.is_busy())
         self.times[kind, name][self.case] = time.process_time() - start
 
     def commands(self, *menus):
         return [
             command
-            for command in self.window.commands.commands
-            if command.menu.lstrip("-").startswith(menus)
+            for _, menu, command in self.window.commands.rows
+            if menu.startswith(menus)
             and command.id not in (*LEFT_OUT, *TOOLS)
             and not command.title.endswith("…")
         ]
 
     def inspect(self, folder):
-        window, session = self.window, self.session
+        window, context = self.window, self.context
         self.driver.time(
-            partial(session.use_source, SourceChoice(proposals=folder.with_suffix(".json")))
+            partial(context.model.use, SourceChoice(proposals=folder.with_suffix(".json")), True)
         )
         self.driver.rest()
-        self.time("Engine", "open and fuse", partial(session.library.open, folder))
+        self.time("Engine", "open and fuse", partial(context.projects.open, folder))
         for command in self.commands("View", "Run"):
             if command.enabled():
                 self.time("View or step", command.id, window.commands[command.id].trigger)
                 if command.checked and command.checked():
                     self.driver.time(window.commands[command.id].trigger)
         self.driver.time(partial(window.commands["result"].trigger))
-        self.driver.time(window.debugger.show)
-        for tabs in (window.side, window.plots):
+        self.driver.time(window.commands["debugger"].trigger)
+        for tabs in (context.docks.side, self.driver.plots):
             for index in reversed(range(tabs.count())):
                 self.time("Panel", tabs.tabText(index), partial(tabs.setCurrentIndex, index))
-        window.debugger.hide()
+        window.commands["debugger"].trigger()
         self.select()
         self.time("Engine", "answer an edit", window.commands["accept"].trigger)
 
     def select(self):
-        editor = self.session.editor
-        self.driver.time(partial(editor.select, [item.id for item in editor.sheet.objects[:2]]))
+        document = self.context.document
+        self.driver.time(
+            partial(self.context.selection.select, [item.id for item in document.sheet.objects[:2]])
+        )
 
     def edit(self, centre, radius):
         """Without the engine, whose answer has a row of its own."""
-        window, editor = self.window, self.session.editor
-        self.session._set_analysis(None)
+        window, document = self.window, self.context.document
+        self.context.current._set_analysis(None)
         for command in (
             *self.commands("Edit"),
             *(c for c in self.commands("File") if c.id == "done"),
@@ -103,13 +105,15 @@ class DescribedProposals:
         turns = np.linspace(-1.2, 2, 12)
         path = centre + 1.1 * radius * np.column_stack([np.sin(turns), np.cos(2 * turns)])
         for name in TOOLS:
-            editor.select([editor.sheet.object_at(int(centre[1]), int(centre[0])).id])
-            self.time("Tool", f"take up {name}", partial(window.toolbox.choose, name))
+            self.context.selection.select(
+                [document.sheet.object_at(int(centre[1]), int(centre[0])).id]
+            )
+            self.time("Tool", f"take up {name}", partial(self.driver.toolbox.choose, name))
             self.undone("Tool", name, partial(self.use, name, path))
-        window.toolbox.choose(None)
+        self.driver.toolbox.choose(None)
 
     def use(self, name, path):
-        tool, pointers = self.window.toolbox.tool, [Pointer(tuple(p), True) for p in path.tolist()]
+        tool, pointers = self.driver.toolbox.tool, [Pointer(tuple(p), True) for p in path.tolist()]
         for stroke in [[pointer] for pointer in pointers] if name == "polygon" else [pointers]:
             tool.press(stroke[0])
             for pointer in stroke[1:]:
@@ -118,9 +122,9 @@ class DescribedProposals:
         tool.accept()
 
     def undone(self, kind, name, action):
-        before = self.session.editor.undoable
+        before = self.context.document.undoable
         self.time(kind, name, action)
-        if self.session.editor.undoable != before:
+        if self.context.document.undoable != before:
             self.time("Command", f"undo {name}", self.window.commands["undo"].trigger)
 
 
@@ -130,16 +134,18 @@ def main():
     options = parser.parse_args()
     cases = [(size, count) for size in SHAPES for count in COUNTS]
     with driven_window() as (driver, scratch):
-        survey = DescribedProposals(driver)
+        responses = Responses(driver)
         # The first round only lets everything be imported and compiled.
         for number, case in enumerate([cases[1], *cases]):
-            survey.case, folder = case, scratch / f"case{number}"
+            responses.case, folder = case, scratch / f"case{number}"
             disc = make_case(folder, SHAPES[case[0]], case[1])
-            survey.inspect(folder)
-            survey.edit(*disc)
+            responses.inspect(folder)
+            responses.edit(*disc)
     print(f"| MP, objects | {' | '.join(f'{size}, {count:,}' for size, count in cases)} |")
     shown = defaultdict(int)
-    for (kind, name), row in sorted(survey.times.items(), key=lambda pair: -max(pair[1].values())):
+    for (kind, name), row in sorted(
+        responses.times.items(), key=lambda pair: -max(pair[1].values())
+    ):
         shown[kind] += 1
         if options.all or shown[kind] <= 2:
             cells = [f"{1e3 * row[case]:,.0f}" if case in row else "" for case in cases]

@@ -18,6 +18,7 @@ from csli.project import edits
 from csli.project.sheet import State
 from csli.workflows.online_training import OnlineTrainer
 from csli.workflows.training_set import training_set
+from csli_gui.models.trainer import Trainer
 from driver import driven_window
 
 ROUNDS = 3
@@ -55,24 +56,24 @@ def stand_in_lessons(project, distinct):
 
 def measure(driver, folder):
     window = driver.window
-    session, teacher = window.session, window.teaching.teacher
-    session.engines.learns, window.ahead.refines = True, False
+    context, trainer = window.context, window.findChild(Trainer)
+    context.model.learns, context.prefetcher.refines = True, False
 
     def is_at_rest():
-        return not (teacher.is_busy or session.bridge.is_busy()) and window.ahead.is_idle
+        return not (trainer.is_busy or context.tasks.is_busy()) and context.prefetcher.is_idle
 
-    session.library.open(folder)
-    driver.until(lambda: session.names)
-    session.go_to(0)
+    context.projects.open(folder)
+    driver.until(lambda: context.projects.names)
+    context.navigation.go_to(0)
     times, stalls = [], []
     for _ in range(ROUNDS):
-        driver.until(lambda: session.analysis and teacher.update and is_at_rest())
-        before, name = session.engines.learned, session.current_name
+        driver.until(lambda: context.current.analysis and trainer.update and is_at_rest())
+        before, name = context.model.learned, context.current.name
         driver.longest_stall()
         mark_done = window.commands["done"].trigger
-        times.append(driver.time(mark_done, lambda b=before: session.engines.learned is not b))
+        times.append(driver.time(mark_done, lambda b=before: context.model.learned is not b))
         stalls.append(driver.longest_stall())
-        assert session.library.states[name] is State.DONE
+        assert context.projects.states[name] is State.DONE
     return statistics.median(times), max(stalls)
 
 

@@ -5,9 +5,8 @@ from functools import partial
 from csli.project import edits
 from csli_gui.annotate.class_list import ClassList
 from csli_gui.annotate.class_panel import ClassPanel
-from csli_gui.annotate.count_panel import CountPanel
+from csli_gui.annotate.count_panel import CountPanel, report_shortfalls
 from csli_gui.annotate.display_button import DisplayButton
-from csli_gui.annotate.editing import Editing
 from csli_gui.annotate.find_similar import FindSimilar
 from csli_gui.annotate.hints import Hints
 from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
@@ -18,7 +17,6 @@ from csli_gui.annotate.picture_list import PictureList
 from csli_gui.annotate.picture_status import PictureStatus
 from csli_gui.annotate.presenter import AnnotationPresenter
 from csli_gui.annotate.region_bar import RegionBar
-from csli_gui.annotate.shortfalls import report_shortfalls
 from csli_gui.annotate.toolbox import Toolbox
 from csli_gui.annotate.tools.tool import Tool, ToolServices
 from csli_gui.shell import Area, Command, Context, switch
@@ -69,7 +67,7 @@ def _install_pictures(c: Context) -> None:
     pictures.search.returnPressed.connect(c.picture.canvas.setFocus)
     c.docks.add("Pictures", pictures, Area.LeftDockWidgetArea, 190, pictures.table)
     c.docks.above_picture.insertWidget(0, hints)
-    status = PictureStatus(c.window, c.tasks, c.projects, document, navigation, c.current, c.view)
+    status = PictureStatus(c.window, c.tasks, c.projects, navigation, c.current, c.view)
     c.commands.add("File", 10,
         Command("previous", "Previous picture", "A", partial(navigation.step, -1), lambda: navigation.neighbour(-1) is not None, short="Previous"),
         Command("next", "Next picture", "D", partial(navigation.step, 1), lambda: navigation.neighbour(1) is not None, short="Next"),
@@ -82,7 +80,7 @@ def _install_pictures(c: Context) -> None:
 
 def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBar, panel: ClassPanel) -> None:
     document, selection, classes, add, can_edit = c.document, c.selection, painter.classes, c.commands.add, c.document.is_editable
-    do, offer = Editing(document, selection, painter.options), ModelClassOffer(c.projects, document, c.model, c.notice)
+    offer = ModelClassOffer(c.projects, c.model, c.notice)
     finder = FindSimilar(c.tasks, c.model, c.current, painter)
     finder.searched.connect(c.predictions.found_similar)
     classes.added.connect(lambda: offer.offer_to_drop())
@@ -108,10 +106,10 @@ def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBa
     add("Edit", 30,
         Command("delete", "Delete", "Del; Ctrl+Backspace", partial(selection.edit, "Delete", edits.delete), has_selection),
         Command("merge", "Merge the selected objects", "M", partial(selection.edit, "Merge", edits.merge), lambda: has_selection() and len(selection.ids) > 1),
-        Command("fill_holes", "Fill holes", "J", do.fill_holes, has_selection),
-        Command("remove_specks", "Remove specks", "Shift+J", do.remove_specks, has_selection),
-        Command("hide", "Hide or show", "H", do.toggle_hidden, can_edit),
-        Command("lock", "Lock or unlock", "Ctrl+L", do.toggle_locked, has_selection))
+        Command("fill_holes", "Fill holes", "J", painter.fill_holes, has_selection),
+        Command("remove_specks", "Remove specks", "Shift+J", painter.remove_specks, has_selection),
+        Command("hide", "Hide or show", "H", selection.toggle_hidden, can_edit),
+        Command("lock", "Lock or unlock", "Ctrl+L", selection.toggle_locked, has_selection))
     add("Edit", 40, Command("find_again", "Find objects again, deleted ones too", "", partial(document.commit, "Find objects again", edits.forget_deletions), can_edit))
     add("Edit/Class", 41, *map(class_key, range(9)))
     add("Edit", 42,
@@ -123,7 +121,7 @@ def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBa
 
 def _install_tools(c: Context, options: ToolOptions, toolbox: Toolbox) -> None:
     def choice(tool: Tool) -> Command:
-        return Command(tool.id, tool.title, tool.key, partial(toolbox.choose, tool.id), c.document.is_editable, lambda: toolbox.tool is tool, tool.id.capitalize())
+        return Command(tool.id, tool.title, tool.key, partial(toolbox.choose, tool.id), c.document.is_editable, tool.is_in_hand, tool.id.capitalize())
 
     c.regions.changed.connect(c.commands.refresh)
     c.commands.add("Tools", 0,

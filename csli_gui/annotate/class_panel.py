@@ -1,27 +1,23 @@
 """The project's classes: adding, renaming, recolouring, merging and deleting."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QColorDialog,
-    QHeaderView,
-    QLineEdit,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QColorDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from csli.project.classes import Classes
 from csli.project.document import Document
 from csli.project.sheet import ProjectClass
 from csli.utils.text import counted
 from csli_gui.annotate.class_list import ClassList
-from csli_gui.canvas import swatch
-from csli_gui.widgets import choose, column, confirm, open_once, push_button, row
+from csli_gui.canvas.colours import swatch
+from csli_gui.widgets import ask_text, column, confirm, open_once, push_button, row
 
 NAME, KEY, STUFF = range(3)
+_TICKS = (Qt.CheckState.Unchecked, Qt.CheckState.Checked)
+_STUFF_TIP = "Stuff, such as sky, is one region and has no count"
 
 
 class ClassPanel(QWidget):
@@ -34,12 +30,11 @@ class ClassPanel(QWidget):
         self.list.setRootIsDecorated(False)
         self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.list.setHeaderLabels(["Class", "Key", "Stuff"])
-        self.list.headerItem().setToolTip(
-            STUFF, "Stuff, such as sky, is one region and has no count"
-        )
-        self.list.header().setStretchLastSection(False)
-        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.list.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        self.list.headerItem().setToolTip(STUFF, _STUFF_TIP)
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(header.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(NAME, header.ResizeMode.Stretch)
         self.list.itemChanged.connect(self._item_changed)
         self.list.itemDoubleClicked.connect(self._rename)
         self.list.currentItemChanged.connect(self._choose)
@@ -51,14 +46,8 @@ class ClassPanel(QWidget):
         }
         self.buttons = {title: push_button(title, run) for title, run in commands.items()}
         buttons = list(self.buttons.values())
-        column(
-            self,
-            self.new,
-            self.list,
-            row(None, *buttons[:2]),
-            row(None, *buttons[2:]),
-            margins=(4, 4, 4, 4),
-        )
+        rows = row(None, *buttons[:2]), row(None, *buttons[2:])
+        column(self, self.new, self.list, *rows, margins=(4, 4, 4, 4))
         document.classes_changed.connect(self._refresh)
         classes.changed.connect(self._mark)
         self._refresh()
@@ -76,9 +65,7 @@ class ClassPanel(QWidget):
             for place, entry in enumerate(self._document.classes.values(), 1):
                 item = QTreeWidgetItem(self.list, [entry.name, str(place) if place < 10 else ""])
                 item.setIcon(NAME, swatch(entry.colour))
-                item.setCheckState(
-                    STUFF, Qt.CheckState.Checked if entry.stuff else Qt.CheckState.Unchecked
-                )
+                item.setCheckState(STUFF, _TICKS[entry.stuff])
                 item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
         for button in self.buttons.values():
             button.setEnabled(bool(self._document.classes))
@@ -104,44 +91,34 @@ class ClassPanel(QWidget):
             self.list.editItem(item, NAME)
 
     def _item_changed(self, item: QTreeWidgetItem, column: int) -> None:
-        key, name = self._entry(item).id, item.text(NAME)
-        stuff = item.checkState(STUFF) == Qt.CheckState.Checked
-
-        def change(classes: Classes) -> None:
-            return classes.rename(key, name) if column == NAME else classes.set_stuff(key, stuff)
-
+        key, stuff = self._entry(item).id, item.checkState(STUFF) == Qt.CheckState.Checked
+        change = (Classes.rename, item.text(NAME)) if column == NAME else (Classes.set_stuff, stuff)
         # The change rebuilds the list, which must not happen inside its own signal.
-        QTimer.singleShot(0, self, lambda: self._change(change))
+        QTimer.singleShot(0, self, lambda: self._change(change[0], key, change[1]))
         QTimer.singleShot(0, self, self._refresh)
 
-    def _change(self, change: Callable[[Classes], object]) -> None:
-        self._document.change_classes(change)
+    def _change(self, change: Callable[..., object], *arguments: object) -> None:
+        self._document.change_classes(lambda classes: change(classes, *arguments))
 
     def _recolour(self) -> None:
         key, dialog = self._current.id, QColorDialog(QColor(self._current.colour), self)
-        dialog.colorSelected.connect(
-            lambda colour: self._change(lambda c: c.recolour(key, colour.name()))
-        )
+        dialog.colorSelected.connect(lambda new: self._change(Classes.recolour, key, new.name()))
         open_once(dialog)
 
     def _merge(self) -> None:
         source = self._current
         others = {c.name: key for key, c in self._document.classes.items() if key != source.id}
+        prompt = f"This touches {self._reach(source.id)}. Merge the class into:"
+        merge = partial(self._change, Classes.merge, source.id)
         if others:
-            choose(
-                self,
-                "Merge classes",
-                f"This touches {self._reach(source.id)}. Merge the class into:",
-                others,
-                lambda into: self._change(lambda classes: classes.merge(source.id, into)),
-            )
+            ask_text(self, "Merge classes", prompt, lambda name: merge(others[name]), *others)
 
     def delete(self, *class_ids: int) -> None:
         names = [self._document.classes[key].name for key in class_ids]
         what = f"“{names[0]}” and its" if len(names) == 1 else f"all {len(names)} classes and their"
         reach = self._reach(*class_ids)
         question = f"Delete {what} objects? This touches {reach}, and can be undone."
-        confirm(self, question, "Delete", lambda: self._change(lambda c: c.delete(*class_ids)))
+        confirm(self, question, "Delete", lambda: self._change(Classes.delete, *class_ids))
 
     def _reach(self, *class_ids: int) -> str:
         project = self._document.project

@@ -1,6 +1,7 @@
 """Each class's count: the present one, until the user fixes it."""
 
 from collections import Counter
+from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction
@@ -11,7 +12,16 @@ from csli.project import edits
 from csli.project.document import Document
 from csli.project.sheet import ProjectClass
 from csli_gui.state import CurrentPicture, Predictions, subscribe
-from csli_gui.widgets import FLUSH, ElidedLabel, column, embolden, row
+from csli_gui.widgets import FLUSH, ElidedLabel, Notice, column, embolden, row
+
+_SHORTFALL = "The proposals ran out"
+
+
+def report_shortfalls(notice: Notice, messages: list[str]) -> None:
+    if messages:
+        notice.say(f"{_SHORTFALL}: {'; '.join(messages)}.")
+    elif notice.label.text().startswith(_SHORTFALL):
+        notice.say("")
 
 
 def set_count(document: Document, class_id: int, count: int | None) -> None:
@@ -26,12 +36,11 @@ class CountRow(QWidget):
         self.count = QSpinBox(maximum=1 if entry.stuff else MAX_OBJECTS)
         self.count.setKeyboardTracking(False)
         self.count.setToolTip("Change this to fix the number of objects")
-        self.count.valueChanged.connect(lambda count: set_count(document, entry.id, count))
+        fix = partial(set_count, document, entry.id)
+        self.count.valueChanged.connect(fix)
         self.automatic = QCheckBox("Auto")
         self.automatic.setToolTip("On: inference chooses the count. Off: it is fixed.")
-        self.automatic.toggled.connect(
-            lambda on: set_count(document, entry.id, None if on else self.count.value())
-        )
+        self.automatic.toggled.connect(lambda on: fix(None if on else self.count.value()))
         row(self, (self._name, 1), self.count, self.automatic, margins=FLUSH)
 
     def show_count(self, count: int, is_fixed: bool, is_known: bool) -> None:

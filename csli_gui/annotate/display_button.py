@@ -3,15 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFormLayout,
-    QMenu,
-    QSlider,
-    QToolButton,
-    QWidget,
-    QWidgetAction,
-)
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider, QToolButton, QWidget, QWidgetAction
 
 from csli_gui.annotate.presenter import AnnotationPresenter
 from csli_gui.canvas import Style
@@ -30,11 +22,9 @@ class DisplayButton(QToolButton):
         self.tone = [
             self._slider(title, -1, 0, self._retone) for title in ("Brightness", "Contrast")
         ]
-        menu = QMenu(self)
-        action = QWidgetAction(menu)
+        action = QWidgetAction(self)
         action.setDefaultWidget(holder)
-        menu.addAction(action)
-        self.setMenu(menu)
+        self.addAction(action)
 
     def _slider(self, title: str, least: int, value: float, change: Callable[[], None]) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)

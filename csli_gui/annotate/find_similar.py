@@ -25,11 +25,8 @@ class FindSimilar(QObject):
     ) -> None:
         super().__init__(tasks)
         self._tasks, self._model, self._current = tasks, model, current
-        self._document, self._selection, self._classes = (
-            painter.document,
-            painter.selection,
-            painter.classes,
-        )
+        self._document, self._selection = painter.document, painter.selection
+        self._classes = painter.classes
         subscribe(lambda: tasks.cancel(Lane.FIND_SIMILAR), current.changed, tasks.stopping)
 
     def find(self) -> None:
@@ -78,7 +75,5 @@ class FindSimilar(QObject):
             return
         count = sum(ALIKE in o.extra and o.class_id in class_ids for o in document.sheet.objects)
         self._selection.select([])
-        document.said.emit(
-            f"Found {counted(count, 'more object')}. Add missed ones, delete wrong ones, "
-            "and ask again."
-        )
+        advice = "Add missed ones, delete wrong ones, and ask again."
+        document.said.emit(f"Found {counted(count, 'more object')}. {advice}")

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame
 
 from csli.project.document import Document
 from csli.project.sheet import ALIKE, State
-from csli_gui.widgets import ElidedLabel, native_keys, row, tool_button
+from csli_gui.shell import native_keys
+from csli_gui.widgets import ElidedLabel, row, tool_button
 
 _SEEN = "hints seen"
 _ENOUGH_DONE = 3

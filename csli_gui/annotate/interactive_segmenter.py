@@ -81,9 +81,8 @@ class InteractiveSegmenter(QObject):
             if (best := outliner) is None and base:
                 task.post(self._keep_rough, best := _small_sam(base, image, cache))
             if best is None:
-                mask = pick(
-                    clicks.from_proposals(evidence, prompt, image.shape) if evidence else None
-                )
+                offers = clicks.from_proposals(evidence, prompt, image.shape) if evidence else None
+                mask = pick(offers)
                 task.post(answer, mask and mask.resized(image.shape), False)
                 return
             mask, crop = pick(best.outline(prompt, evidence)), best.crop

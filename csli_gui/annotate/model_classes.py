@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 
-from csli.project.document import Document
 from csli.project.sheet import State
 from csli_gui.state import ModelState, ProjectState
 from csli_gui.widgets import Notice
@@ -12,17 +11,19 @@ from csli_gui.widgets import Notice
 @dataclass(frozen=True)
 class ModelClassOffer:
     projects: ProjectState
-    document: Document
     model: ModelState
     notice: Notice
 
     def adopt(self) -> None:
         if pipeline := self.model.untaught:
-            self.document.change_classes(lambda classes: classes.adopt(pipeline.categories))
+            self.projects.document.change_classes(
+                lambda classes: classes.adopt(pipeline.categories)
+            )
 
     def offer_to_drop(self) -> None:
         """The model's classes would crowd the number keys and the exports of a job of one's own."""
-        project, classes, base = self.document.project, self.document.classes, self.model.base
+        document, base = self.projects.document, self.model.base
+        project, classes = document.project, document.classes
         if project is None or base is None or State.DONE in self.projects.states.values():
             return
         given = set(project.classes.of_model(base.categories).values())
@@ -34,10 +35,10 @@ class ModelClassOffer:
             )
 
     def _unused(self, class_ids: set[int]) -> list[int]:
-        project = self.document.project
+        project = self.projects.document.project
         return [key for key in project.classes.unused() if key in class_ids] if project else []
 
     def _drop(self, class_ids: set[int]) -> None:
         self.notice.say("")
         if unused := self._unused(class_ids):
-            self.document.change_classes(lambda classes: classes.delete(*unused))
+            self.projects.document.change_classes(lambda classes: classes.delete(*unused))

@@ -1,4 +1,4 @@
-"""Turning a tool's pixels into an edit: which object they go to, and what they must spare."""
+"""Changing objects' pixels: which object they go to, and what they must spare."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,6 +78,16 @@ class Painter:
                         self.selection.select([target.id], is_new=True)
                 elif pixels.area and not pixels.intersection(target.mask):
                     self.say_protected()
+
+    def fill_holes(self) -> None:
+        from csli.data.morphology import fill_holes
+
+        self.selection.edit("Fill holes", edits.reshape, fill_holes, self.options.protect)
+
+    def remove_specks(self) -> None:
+        from csli.data.morphology import remove_specks
+
+        self.selection.edit("Remove specks", edits.reshape, remove_specks)
 
     def say_protected(self) -> None:
         self.document.said.emit(

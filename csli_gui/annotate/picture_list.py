@@ -1,11 +1,10 @@
 """The list of pictures, with thumbnails, states and a search."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QSignalBlocker, Qt
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTableView, QWidget
 
@@ -16,7 +15,7 @@ from csli.workflows.review.certainty import UNKNOWN
 from csli_gui.canvas import array_image
 from csli_gui.state import Navigation, ProjectState, subscribe
 from csli_gui.tasks import Lane, Task, TaskRunner, timer
-from csli_gui.widgets import ROOT, Index, Role, Table, column, plain_tip
+from csli_gui.widgets import Index, Role, RowModel, Table, column, plain_tip
 
 MARKS = {
     State.NEW: "new",
@@ -29,7 +28,7 @@ _SIDE = 44
 _KEPT_THUMBNAILS = 1000
 
 
-class _Pictures(QAbstractListModel):
+class _Pictures(RowModel):
     def __init__(self, tasks: TaskRunner, projects: ProjectState, navigation: Navigation) -> None:
         super().__init__(navigation)
         self._tasks, self._projects, self._navigation = tasks, projects, navigation
@@ -37,17 +36,6 @@ class _Pictures(QAbstractListModel):
         self._wanted: dict[str, None] = {}
         self._blank = _framed(None)
         self._soon = timer(self, self._fetch, 30)
-
-    @property
-    def rows(self) -> Sequence[int]:
-        return self._navigation.rows
-
-    def touch(self) -> None:
-        if self.rows:
-            self.dataChanged.emit(self.index(0), self.index(len(self.rows) - 1))
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         projects, place = self._projects, self.rows[index.row()]
@@ -124,7 +112,7 @@ class PictureList(QWidget):
         projects.changed.connect(self._start_over)
         projects.states_changed.connect(self.model.touch)
         navigation.changed.connect(self._show_rows)
-        navigation.reordered.connect(self.model.touch)
+        navigation.reordered.connect(self._show_order)
         self.table.selectionModel().currentChanged.connect(self._choose)
 
     def _start_over(self) -> None:
@@ -144,12 +132,15 @@ class PictureList(QWidget):
             self._navigation.go_to(self._navigation.rows[0])
 
     def _show_rows(self) -> None:
-        self.model.beginResetModel()
-        self.model.endResetModel()
+        self.model.reset(self._navigation.rows)
         self.mark_current()
 
+    def _show_order(self) -> None:
+        self.model.rows = self._navigation.rows
+        self.model.touch()
+
     def mark_current(self) -> None:
-        self.table.setCurrentIndex(self.model.index(self._navigation.row))
+        self.table.setCurrentIndex(self.model.index(self._navigation.row, 0))
 
     def _choose(self, current: QModelIndex) -> None:
         if current.isValid():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QWidget
 
 from csli.project import edits
-from csli.project.document import Document
 from csli.project.sheet import State
 from csli_gui.state import CurrentPicture, Navigation, ProjectState, ViewState
 from csli_gui.tasks import Lane, TaskRunner
@@ -17,17 +16,21 @@ class PictureStatus:
     parent: QWidget
     tasks: TaskRunner
     projects: ProjectState
-    document: Document
     navigation: Navigation
     current: CurrentPicture
     view: ViewState
 
     def is_flagged(self) -> bool:
-        return self.document.sheet is not None and self.document.sheet.state is State.FLAGGED
+        return (
+            self.projects.document.sheet is not None
+            and self.projects.document.sheet.state is State.FLAGGED
+        )
 
     def toggle_flag(self) -> None:
         flag = not self.is_flagged()
-        self.document.commit("Flag" if flag else "Unflag", lambda s: edits.set_flag(s, flag))
+        self.projects.document.commit(
+            "Flag" if flag else "Unflag", lambda s: edits.set_flag(s, flag)
+        )
 
     def mark_done(self) -> None:
         """Confirm what is on screen, asking first if that may not be everything."""
@@ -39,7 +42,7 @@ class PictureStatus:
             self._finish()
 
     def _doubt(self) -> str:
-        if (sheet := self.document.sheet) is None:
+        if (sheet := self.projects.document.sheet) is None:
             return ""
         if self.view.masks_hidden or any(item.hidden for item in sheet.objects):
             return "Some objects are hidden, and would be confirmed too."
@@ -52,7 +55,7 @@ class PictureStatus:
 
     def _finish(self) -> None:
         """Someone who is going over done pictures again is taken to the next, done or not."""
-        document, navigation = self.document, self.navigation
+        document, navigation = self.projects.document, self.navigation
         was_done = self.projects.is_done(document.name)
         document.commit("Mark done", edits.mark_done)
         if document.sheet is None or document.sheet.state is not State.DONE:

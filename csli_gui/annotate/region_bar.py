@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
@@ -9,6 +11,12 @@ from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 from csli.sources.regions.settings import RegionSettings
 from csli_gui.state import RegionState, View, ViewState, subscribe
 from csli_gui.widgets import FLUSH, plain_label, row, tool_button
+
+_SLIDERS = {
+    "level": ("Level", 1, "From fine regions on the left to coarse ones on the right  ({ and })"),
+    "high": ("λ", 1, "The weight of Ψ, which keeps apart classes that seldom meet"),
+    "low": ("μ", 200, "The weight of Θ, which gives neighbours that look alike the same label"),
+}
 
 
 class LabelledSlider(QWidget):
@@ -37,30 +45,16 @@ class RegionBar(QWidget):
     def __init__(self, regions: RegionState, view: ViewState) -> None:
         super().__init__()
         self._regions, self._view = regions, view
-        self.level = LabelledSlider(
-            "Level",
-            "From fine regions on the left to coarse ones on the right  ({ and })",
-            1,
-            lambda value: regions.use(replace(regions.settings, level=value)),
-        )
-        self.high = LabelledSlider(
-            "λ",
-            "The weight of Ψ, which keeps apart classes that seldom meet",
-            1,
-            lambda value: regions.use(replace(regions.settings, high=value)),
-        )
-        self.low = LabelledSlider(
-            "μ",
-            "The weight of Θ, which gives neighbours that look alike the same label",
-            200,
-            lambda value: regions.use(replace(regions.settings, low=value)),
+        self.level, self.high, self.low = (
+            LabelledSlider(name, tip, most, partial(self._change, setting))
+            for setting, (name, most, tip) in _SLIDERS.items()
         )
         self.labels_alone = QCheckBox("Labels alone")
         self.labels_alone.setToolTip(
             "As in the paper: a region is a connected part of one label, and has no level"
         )
         self.labels_alone.clicked.connect(
-            lambda on: regions.use(replace(regions.settings, variant="ris+hl" if on else None))
+            lambda on: self._change("variant", "ris+hl" if on else None)
         )
         self.reset = tool_button("Reset", lambda: regions.use(RegionSettings()), flat=True)
         sliders = (self.level, 3), (self.high, 2), (self.low, 2)
@@ -70,6 +64,9 @@ class RegionBar(QWidget):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         subscribe(self._refresh, regions.changed, view.changed)
         self._refresh()
+
+    def _change(self, setting: str, value: Any) -> None:
+        self._regions.use(replace(self._regions.settings, **{setting: value}))
 
     def _refresh(self) -> None:
         settings = self._regions.settings

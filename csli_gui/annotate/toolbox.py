@@ -73,10 +73,7 @@ class Toolbox(QObject):
             self.tool.take_back()
 
     def undo(self) -> None:
-        if self.tool and self.tool.is_drawing:
-            self.tool.take_back()
-        else:
-            self._document.undo()
+        self.take_back() if self.tool and self.tool.is_drawing else self._document.undo()
 
     def new_object(self) -> None:
         self.finish()

@@ -44,9 +44,8 @@ class Activity(QWidget):
     def _count_done(self) -> None:
         states, names = self._projects.states, self._projects.names
         # A single picture may belong to a project of many.
-        self._done = countOf(
-            states.values() if len(names) > 1 else map(states.get, names), State.DONE
-        )
+        own = states.values() if len(names) > 1 else map(states.get, names)
+        self._done = countOf(own, State.DONE)
         self._refresh()
 
     def _refresh(self) -> None:

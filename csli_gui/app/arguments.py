@@ -1,5 +1,6 @@
 """The options of `csli-gui`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,15 +30,5 @@ def _command(
     names: options.NamesOption = None,
 ) -> None:
     """Find named objects in pictures, and see why."""
-    source = SourceChoice(
-        model,
-        weights,
-        proposals,
-        scores,
-        noise,
-        names,
-        mix=tuple(mix or ()),
-        scorer=scorer,
-        sources=tuple(sources or ()),
-    )
-    show(path, demo, source)
+    source = SourceChoice(model, weights, proposals, scores, noise, names, scorer=scorer)
+    show(path, demo, replace(source, mix=tuple(mix or ()), sources=tuple(sources or ())))

@@ -56,7 +56,7 @@ class CrashReporter(QObject):
         super().__init__(window)
         self._window, self._document = window, document
         self._last_places: list[tuple[str, int | None]] = []
-        self._is_showing = self._is_closed = False
+        self._is_closed = False
         self._raised.connect(self._report, Qt.ConnectionType.QueuedConnection)
         self._outer, sys.excepthook = sys.excepthook, self._catch
 
@@ -86,16 +86,13 @@ class CrashReporter(QObject):
             self._document.retry()
         with suppress(Exception):
             self._document.reload()
-        if not self._is_showing:
-            self._is_showing = True
-            safety = (
-                "Your last edits are on screen but not saved yet; they will be tried again."
-                if self._document.unsaved
-                else "Your work is saved, and you can carry on."
-            )
-            dialog = CrashDialog(self._window, f"CSLI ran into a fault. {safety}{where}", details)
-            dialog.finished.connect(lambda: setattr(self, "_is_showing", False))
-            open_once(dialog)
+        if not any(dialog.isVisible() for dialog in self._window.findChildren(CrashDialog)):
+            safety = "Your work is saved, and you can carry on."
+            if self._document.unsaved:
+                safety = (
+                    "Your last edits are on screen but not saved yet; they will be tried again."
+                )
+            open_once(CrashDialog(self._window, f"CSLI ran into a fault. {safety}{where}", details))
 
 
 def _log(details: str) -> bool:

@@ -6,10 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 from csli_gui.app.crash_report import versions
-from csli_gui.shell import MENUS, Commands
-from csli_gui.widgets import FLUSH, column, native_keys, open_once
+from csli_gui.shell import MENUS, Commands, native_keys
+from csli_gui.widgets import FLUSH, column, open_once
 
 _COLUMNS = 3
+_TITLE_ROW = "<tr><td colspan=2 style='padding-top: 8px'><big><b>{}</b></big></td></tr>"
+_KEY_ROW = "<tr><td style='padding-right: 10px; white-space: nowrap'><b>{}</b></td><td>{}</td></tr>"
 _POINTER = [
     ("Click", "Select, or include"),
     ("Right click", "Exclude, or subtract"),
@@ -70,17 +72,7 @@ def _by_menu(commands: Commands) -> dict[str, list[tuple[str, str]]]:
 def _in_columns(groups: dict[str, list[tuple[str, str]]]) -> str:
     columns: list[list[str]] = [[] for _ in range(_COLUMNS)]
     for title, rows in groups.items():
-        min(columns, key=len).extend(
-            [
-                f"<tr><td colspan=2 style='padding-top: 8px'><big><b>{title}</b></big></td></tr>",
-                *(
-                    f"<tr><td style='padding-right: 10px; white-space: nowrap'>"
-                    f"<b>{html.escape(keys)}</b></td><td>{html.escape(text)}</td></tr>"
-                    for keys, text in rows
-                ),
-            ]
-        )
-    cells = "".join(
-        f"<td><table cellspacing=0 cellpadding=1>{''.join(rows)}</table></td>" for rows in columns
-    )
-    return f"<table width=100% cellpadding=4><tr>{cells}</tr></table>"
+        lines = (_KEY_ROW.format(*map(html.escape, entry)) for entry in rows)
+        min(columns, key=len).extend([_TITLE_ROW.format(title), *lines])
+    tables = (f"<td><table cellspacing=0 cellpadding=1>{''.join(c)}</table></td>" for c in columns)
+    return f"<table width=100% cellpadding=4><tr>{''.join(tables)}</tr></table>"

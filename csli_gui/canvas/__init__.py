@@ -2,18 +2,6 @@
 
 from csli_gui.canvas.annotation_layer import AnnotationLayer, LiveStroke, Style
 from csli_gui.canvas.canvas import Canvas, Pointed
-from csli_gui.canvas.colours import (
-    CHANGES,
-    EXCLUDE,
-    INCLUDE,
-    PENDING,
-    SHARES,
-    WHITE,
-    packed,
-    ramp,
-    rgb,
-    swatch,
-)
 from csli_gui.canvas.image_layer import array_image
 from csli_gui.canvas.layers import (
     LabelLayer,

@@ -61,13 +61,10 @@ class AnnotationLayer:
             layers += [outlined([mask], [colour], 1.0) for mask, colour in scribbles if mask]
         # A name would hide a small object, and says little where many share it.
         alike, least = Counter(item.class_id for item in shown), max(sheet.shape) / 8
-        captions = [
-            caption_on(
-                o.mask, self.classes[o.class_id].name + "?" * (not o.confirmed), colours[o.id]
-            )
-            for o in (shown if self.style.captions and len(shown) <= _MOST_CAPTIONS else [])
-            if alike[o.class_id] <= 3 or max(o.mask.crop.shape) > least
-        ]
+        named = shown if self.style.captions and len(shown) <= _MOST_CAPTIONS else []
+        named = [o for o in named if alike[o.class_id] <= 3 or max(o.mask.crop.shape) > least]
+        texts = {o: self.classes[o.class_id].name + "?" * (not o.confirmed) for o in named}
+        captions = [caption_on(o.mask, text, colours[o.id]) for o, text in texts.items()]
         return Pane([*layers, *over], captions, title)
 
     def _objects(

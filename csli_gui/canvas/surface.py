@@ -65,22 +65,17 @@ class Surface(QWidget):
 
     def patch(self, window: Window) -> None:
         """Render again the part of the only pane that shows a box of the picture."""
-        pane, sampling = self.panes[0], self._sampling
-        box = (window[0].start, window[0].stop, window[1].start, window[1].stop)
+        pane, sampling, (rows, columns) = self.panes[0], self._sampling, window
         margin = math.ceil(sampling.ratio) + 1
-        rows, columns = sampling.span(*box, margin)
-        area = QRect(
-            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        )
+        down, across = sampling.span(window, margin)
+        area = QRect(across.start, down.start, across.stop - across.start, down.stop - down.start)
         if pane in self._rendered and not area.isEmpty():
             with QPainter(self._rendered[pane]) as painter:
                 painter.setClipRect(area)
                 painter.drawImage(area, self._pictures[pane.grey], area)
-                draw_layers(painter, pane.layers, sampling, sampling.span(*box, 2 * margin))
-        self.update_around(
-            ((box[2] + box[3]) / 2, (box[0] + box[1]) / 2),
-            max(box[1] - box[0], box[3] - box[2]) / 2,
-        )
+                draw_layers(painter, pane.layers, sampling, sampling.span(window, 2 * margin))
+        middle = (columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2
+        self.update_around(middle, max(axis.stop - axis.start for axis in window) / 2)
 
     def update_around(self, point: tuple[float, float], radius: float) -> None:
         centre = self.position_of(point[1] - 0.5, point[0] - 0.5)
@@ -127,9 +122,8 @@ class Surface(QWidget):
     def _image_of(self, pane: Pane, pyramid: ImagePyramid) -> QImage:
         if pane not in self._rendered:
             if pane.grey not in self._pictures:
-                self._pictures[pane.grey] = render_picture(
-                    pyramid, self._sampling, pane.grey, self.tone
-                )
+                picture = render_picture(pyramid, self._sampling, pane.grey, self.tone)
+                self._pictures[pane.grey] = picture
             image = self._rendered[pane] = self._pictures[pane.grey].copy()
             if not image.isNull():
                 with QPainter(image) as painter:
@@ -146,10 +140,8 @@ class Surface(QWidget):
                 for pane, rectangle in zip(self.panes, self._rectangles, strict=True):
                     self._paint_pane(painter, pane, rectangle, self._image_of(pane, image))
             if self.note:
-                size = self.fontMetrics().size(0, self.note)
-                box = QRectF(
-                    6, self.height() - size.height() - 14, size.width() + 10, size.height() + 8
-                )
+                width, height = self.fontMetrics().size(0, self.note).toTuple()
+                box = QRectF(6, self.height() - height - 14, width + 10, height + 8)
                 draw_label(painter, box, self.note, QColor("grey"))
 
     def _paint_pane(self, painter: QPainter, pane: Pane, rectangle: QRect, image: QImage) -> None:
@@ -157,11 +149,10 @@ class Surface(QWidget):
         painter.save()
         painter.translate(rectangle.topLeft())
         left, top = sampling.left / sampling.ratio, sampling.top / sampling.ratio
-        title = self.fontMetrics().elidedText(
-            pane.title, Qt.TextElideMode.ElideRight, rectangle.width()
-        )
+        metrics = self.fontMetrics()
+        title = metrics.elidedText(pane.title, Qt.TextElideMode.ElideRight, rectangle.width())
         painter.setPen(QColor("white"))
-        indent = (rectangle.width() - self.fontMetrics().horizontalAdvance(title)) / 2
+        indent = (rectangle.width() - metrics.horizontalAdvance(title)) / 2
         painter.drawText(QPointF(indent, top - 6), title)
         painter.setClipRect(QRect(0, 0, rectangle.width(), rectangle.height()))
         painter.save()

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
-from csli.data.masks import Shape
+from csli.data.masks import Shape, Window
 
 _LARGEST_SCALE = 64.0
 # A margin lets a stroke begin outside the picture.
@@ -72,16 +72,14 @@ class Sampling:
         first, last = np.searchsorted(indices, [0, pixels])
         return int(first), indices[first:last]
 
-    def span(
-        self, top: int, bottom: int, left: int, right: int, margin: int = 0
-    ) -> tuple[slice, slice]:
+    def span(self, window: Window, margin: int) -> Window:
         """The samples that fall in a box of the picture."""
-        first_row, last_row = np.searchsorted(self.rows, [top, bottom]).tolist()
-        first_column, last_column = np.searchsorted(self.columns, [left, right]).tolist()
-        return (
-            slice(max(first_row - margin, 0), min(last_row + margin, len(self.rows))),
-            slice(max(first_column - margin, 0), min(last_column + margin, len(self.columns))),
-        )
+
+        def within(samples: np.ndarray, part: slice) -> slice:
+            first, last = np.searchsorted(samples, [part.start, part.stop]).tolist()
+            return slice(max(first - margin, 0), min(last + margin, len(samples)))
+
+        return within(self.rows, window[0]), within(self.columns, window[1])
 
     def of(self, labels: np.ndarray) -> np.ndarray:
         """A map stretched over the picture, on screen. The last is kept, since steps share it."""

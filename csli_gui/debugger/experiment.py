@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
@@ -17,10 +18,11 @@ from csli.project.constraints import as_items, constraints_of
 from csli.project.document import Document
 from csli.project.sheet import Sheet, State
 from csli.trace.run import Run
+from csli.utils.progress import Progress
 from csli_gui.debugger.playback import Playback
 from csli_gui.debugger.trace import Trace
 from csli_gui.state import CurrentPicture, Observable, Observer, Predictions, subscribe
-from csli_gui.tasks import Lane, Task, TaskRunner
+from csli_gui.tasks import Lane, TaskRunner
 
 if TYPE_CHECKING:
     from csli.inference.terms import Term
@@ -45,14 +47,14 @@ class Experiment(QObject):
     ) -> None:
         super().__init__(tasks)
         self._tasks, self._document, self._current = tasks, document, current
-        self._predictions, self.playback = predictions, Playback(tasks)
+        self._predictions = predictions
+        self.playback = Playback(tasks, partial(self._rerun, paused=True))
         self.terms, self.terms_in_use = tuple(terms), frozenset(range(len(terms)))
         predictions.subscribers.append(self._subscribe)
         predictions.cleared.connect(self._start_over)
         predictions.found_similar.connect(self._replay)
         tasks.stopping.connect(self._stop)
         self.changed.connect(self._rerun)
-        self.playback.restart_requested.connect(lambda: self._rerun(paused=True))
         self.playback.changed.connect(self._fetch_earlier)
         subscribe(self._share_result, self.changed, self.playback.finished)
 
@@ -82,9 +84,8 @@ class Experiment(QObject):
         if (result := self.playback.trace.result) is not None:
             found = as_items(list(result.values()), self._current.model_classes)
             self.reset()
-            self._document.commit(
-                "Apply the experiment", lambda s: edits.replace_proposed(s, found)
-            )
+            accept = partial(edits.replace_proposed, found=found)
+            self._document.commit("Apply the experiment", accept)
 
     def _start_over(self) -> None:
         self._tasks.cancel(Lane.EARLIER_ROUNDS)
@@ -109,16 +110,13 @@ class Experiment(QObject):
         if self.is_on or may_be_held or self._starts_afresh(self._document.sheet):
             self._rerun()
             return None
-        return playback.observe(Lane.INFERENCE, self._current.truth)
+        return playback.observe(
+            Lane.INFERENCE, Trace(is_live=True, lacks_earlier=True), self._current.truth
+        )
 
     def _rerun(self, paused: bool = False) -> None:
         """A run of the debugger's own."""
-        current, sheet, settings, fed = (
-            self._current,
-            self._document.sheet,
-            self.settings,
-            self._fed_truth,
-        )
+        current, sheet, settings = self._current, self._document.sheet, self.settings
         if (analysis := current.analysis) is None or sheet is None:
             return
         sheet = Sheet(sheet.shape) if self._starts_afresh(sheet) else sheet
@@ -126,33 +124,26 @@ class Experiment(QObject):
         constraints = replace(decided, ignored=self.tweaks.ignored, scores=self.tweaks.scores)
         terms = [self.terms[number] for number in sorted(self.terms_in_use)]
 
-        def steps(task: Task) -> Iterator[Step]:
-            chosen = analysis.with_true_overlaps(fed) if fed else analysis
-            return chosen.steps(constraints, settings, terms, task.progress, replay=False)
+        fed = self._fed_truth
 
+        def steps(progress: Progress) -> Iterator[Step]:
+            chosen = analysis.with_true_overlaps(fed) if fed else analysis
+            return chosen.steps(constraints, settings, terms, progress, replay=False)
+
+        trace = Trace(is_live=True, lacks_earlier=fed is None)
         paused |= self.playback.start_paused
-        observer = self.playback.observe(
-            Lane.EXPERIMENT, current.truth, paused, follows_earlier=not fed
-        )
+        observer = self.playback.observe(Lane.EXPERIMENT, trace, current.truth, paused)
         self._predictions.run(Lane.EXPERIMENT, steps, analysis.objects, [observer])
 
     def _replay(self, run: Run) -> None:
-        observer = self.playback.observe(
-            Lane.EXPERIMENT, self._current.truth, is_live=False, follows_earlier=False
-        )
-        self._predictions.run(
-            Lane.EXPERIMENT, lambda _: iter(run.all_steps), lambda _: {}, [observer]
-        )
+        observer = self.playback.observe(Lane.EXPERIMENT, Trace(), self._current.truth)
+        steps = iter(run.all_steps)
+        self._predictions.run(Lane.EXPERIMENT, lambda _: steps, lambda _: {}, [observer])
 
     def _fetch_earlier(self) -> None:
         """Once for each picture, and only after the result that the user is waiting for."""
         playback, analysis, truth = self.playback, self._current.analysis, self._current.truth
-        is_due = playback.frame and playback.mode != "running" and playback.earlier is None
+        is_due = playback.trace.lacks_earlier and playback.mode != "running"
         if analysis and is_due and not self._tasks.is_busy(Lane.EARLIER_ROUNDS):
-            from csli.trace.frames import frames
-
-            self._tasks.run(
-                Lane.EARLIER_ROUNDS,
-                lambda _: Trace(frames(iter(analysis.earlier_steps), truth)),
-                playback.use_earlier,
-            )
+            replay = partial(Trace.of_earlier_rounds, analysis, truth)
+            self._tasks.run(Lane.EARLIER_ROUNDS, lambda _: replay(), playback.use_earlier)

@@ -80,15 +80,13 @@ class ExperimentPanel(QWidget):
             if about.ours != ours:
                 continue
             editor = self.editors[name] = self._editor(name, partial(self._set, name))
-            self._titles[name] = (
-                editor if isinstance(editor, QCheckBox) else plain_label(about.title)
+            widgets = (
+                [editor] if isinstance(editor, QCheckBox) else [plain_label(about.title), editor]
             )
-            for widget in (editor, self._titles[name]):
+            self._titles[name] = widgets[0]
+            for widget in widgets:
                 widget.setToolTip(about.help)
-            if isinstance(editor, QCheckBox):
-                form.addRow(editor)
-            else:
-                form.addRow(self._titles[name], editor)
+            form.addRow(*widgets)
         return box
 
     def _editor(self, name: str, change: Callable[[Any], None]) -> QWidget:
@@ -115,22 +113,20 @@ class ExperimentPanel(QWidget):
 
     def _refresh(self) -> None:
         experiment, defaults = self._experiment, Settings()
-        matches = (
-            n for n, name in enumerate(PRESETS) if Settings.preset(name) == experiment.settings
-        )
-        self.preset.setCurrentIndex(next(matches, -1))
+        presets, settings = list(map(Settings.preset, PRESETS)), experiment.settings
+        self.preset.setCurrentIndex(presets.index(settings) if settings in presets else -1)
         self.true_overlaps.setVisible(self._current.truth is not None)
         self.true_overlaps.setChecked(experiment.true_overlaps)
         for number, tick in enumerate(self._terms):
             tick.setChecked(number in experiment.terms_in_use)
-        rounds = [own for own in experiment.playback.trace.rounds if own.is_live]
+        noises = [
+            own.run.scene.evidence.noise for own in experiment.playback.trace.rounds if own.is_live
+        ]
         for name, editor in self.editors.items():
             value = getattr(experiment.settings, name)
             embolden(self._titles[name], value != getattr(defaults, name))
             if name in FITTED and value is None:
-                value = (
-                    getattr(rounds[-1].run.scene.evidence.noise, name) if rounds else editor.value()
-                )
+                value = getattr(noises[-1], name) if noises else editor.value()
             with QSignalBlocker(editor):
                 if isinstance(editor, QCheckBox):
                     editor.setChecked(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -48,12 +48,12 @@ class Playback(StepSequence):
     finished = Signal()
     round_changed = Signal()
     """Another round is on show, so object ids mean something else."""
-    restart_requested = Signal()
 
-    def __init__(self, tasks: TaskRunner) -> None:
+    def __init__(self, tasks: TaskRunner, restart: Callable[[], None]) -> None:
         super().__init__(tasks)
+        self._restart = restart
         self.trace, self.is_complete = Trace(), False
-        self.earlier: Trace | None = None
+        self._earlier: Trace | None = None
         """The rounds that go before each run of this picture's evidence, once they are known."""
         self.round: Round | None = None
         self.place = 0
@@ -63,7 +63,6 @@ class Playback(StepSequence):
         self.start_paused = self.stop_at_pruning = False
         self._tasks, self._lane, self._gate = tasks, Lane.EXPERIMENT, _Gate(True)
         self._incoming: Trace | None = None
-        self._follows_earlier: Trace | None = None
         self._arrived: list[Frame] = []
         self._wants_next = False
         self._batch = timer(self, self._take_arrivals, _BATCH_INTERVAL)
@@ -80,30 +79,21 @@ class Playback(StepSequence):
 
     @property
     def has_every_round(self) -> bool:
-        return self.is_complete and (
-            self.earlier is not None or self.trace is not self._follows_earlier
-        )
+        return self.is_complete and not self.trace.lacks_earlier
 
     def title(self, index: int) -> str:
         return self.trace.title(index)
 
     def observe(
-        self,
-        lane: Lane,
-        truth: Annotation | None,
-        paused: bool = False,
-        is_live: bool = True,
-        follows_earlier: bool = True,
+        self, lane: Lane, trace: Trace, truth: Annotation | None, paused: bool = False
     ) -> Observer:
         """For a run that is about to begin. The old one stays on show until there is news.
 
         A run that is shared with the project is never held, however it is looked at.
         """
         self.stop()
-        trace = self._incoming = Trace(is_live=is_live)
         gate = self._gate = _Gate(not paused)
-        self._lane, self._wants_next = lane, paused
-        self._follows_earlier = trace if follows_earlier else None
+        self._incoming, self._lane, self._wants_next = trace, lane, paused
         self._set_mode("paused" if paused else "running")
         self._announce()
 
@@ -121,10 +111,8 @@ class Playback(StepSequence):
         return Observer(partial(self._finish, trace), watch)
 
     def use_earlier(self, earlier: Trace) -> None:
-        self.earlier = earlier
-        if self.trace is self._follows_earlier:
-            self.trace.prepend(earlier)
-            self.index += len(earlier.ticks)
+        self._earlier = earlier
+        self.index += self.trace.prepend(earlier)
         self._announce()
 
     def toggle_pin(self) -> None:
@@ -141,11 +129,11 @@ class Playback(StepSequence):
 
     def clear(self) -> None:
         self.stop()
-        self.trace, self.index, self.earlier, self.pinned = Trace(), 0, None, None
+        self.trace, self.index, self._earlier, self.pinned = Trace(), 0, None, None
         self._announce()
 
     def restart(self) -> None:
-        self.restart_requested.emit()
+        self._restart()
 
     def seek(self, index: int) -> None:
         self._hold("paused")
@@ -231,9 +219,7 @@ class Playback(StepSequence):
         if (trace := self._incoming) is None or not (self._arrived or result is not None):
             return
         if trace is not self.trace:
-            if self.earlier and trace is self._follows_earlier:
-                trace.prepend(self.earlier)
-            self.trace, self.index, self._wants_next = trace, len(trace.ticks), False
+            self.trace, self.index, self._wants_next = trace, trace.prepend(self._earlier), False
         for frame in self._arrived:
             trace.append(frame)
         self._arrived = []

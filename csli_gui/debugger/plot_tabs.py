@@ -11,6 +11,7 @@ from csli_gui.state import CurrentPicture, ViewState, subscribe
 from csli_gui.tasks import Lane, TaskRunner, timer
 from csli_gui.widgets import FLUSH, column
 
+_MODULE = f"{__package__}.plots"
 _TABS = (
     ("Objective", "ObjectivePlot", "The M-step's objective (eq. 20) and its terms, by step"),
     ("Overlaps", "OverlapPlot", "Predicted against present overlap. Click a dot to find its row."),
@@ -48,9 +49,7 @@ class PlotTabs(QTabWidget):
             return
         if self._module is None:
             if not self._tasks.is_busy(Lane.PLOTS):
-                self._tasks.run(
-                    Lane.PLOTS, lambda _: import_module(f"{__package__}.plots"), self._imported
-                )
+                self._tasks.run(Lane.PLOTS, lambda _: import_module(_MODULE), self._imported)
             return
         if (index := self.currentIndex()) not in self.plots:
             page, kind = self.currentWidget(), getattr(self._module, _TABS[index][1])

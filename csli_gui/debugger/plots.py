@@ -1,10 +1,8 @@
 """The debugger's plots. Importing pyqtgraph is slow, so this module loads when first shown."""
 
-from __future__ import annotations
-
 import html
 from statistics import mode
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -12,19 +10,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from csli.data.evidence import NoiseModel
+from csli.inference.scene import Scene
+from csli.trace.frames import Frame
 from csli.utils.palette import numbered
-from csli_gui.canvas import SHARES, ramp
+from csli_gui.canvas.colours import SHARES, ramp
 from csli_gui.debugger.playback import Playback
 from csli_gui.debugger.trace import Round
 from csli_gui.state import ViewState
 
-if TYPE_CHECKING:
-    from csli.data.evidence import NoiseModel
-    from csli.inference.scene import Scene
-    from csli.trace.frames import Frame
-
 _MOST_CURVES = 12
 _DASHED = Qt.PenStyle.DashLine
+_GREY = "#888888"
 
 
 class Plot(pg.PlotWidget):
@@ -34,7 +31,7 @@ class Plot(pg.PlotWidget):
 
     def __init__(self, parent: QWidget, playback: Playback, view: ViewState) -> None:
         super().__init__(parent, background=parent.palette().base().color(), enableMenu=False)
-        self.playback, self.view_state = playback, view
+        self.playback, self._view = playback, view
         self.ink = parent.palette().text().color()
         self._drawn: tuple[object, ...] = ()
         item = self.getPlotItem()
@@ -71,8 +68,8 @@ class Plot(pg.PlotWidget):
 
     def curve(self, x: Any, y: Any, name: str, colour: str | QColor, dashed: bool = False) -> None:
         pen = pg.mkPen(colour, width=2, style=_DASHED if dashed else Qt.PenStyle.SolidLine)
-        curve = pg.PlotCurveItem(np.array(x, float), np.array(y, float), pen=pen, antialias=True)
-        self.addItem(curve)
+        points = (np.fromiter(values, float) for values in (x, y))
+        self.addItem(curve := pg.PlotCurveItem(*points, pen=pen, antialias=True))
         if name:
             self.key.addItem(curve, html.escape(name))
 
@@ -110,14 +107,12 @@ class ObjectivePlot(StepPlot):
         if joint:
             self.mark_whole_numbers(len(joint))
             self.dots(joint, [sum(e.values()) for e in joint.values()], brush=self.ink, size=6)
-            self.curve(list(joint), [sum(e.values()) for e in joint.values()], "total", self.ink)
+            self.curve(joint, [sum(e.values()) for e in joint.values()], "total", self.ink)
             for number, name in enumerate(joint[min(joint)]):
-                self.curve(list(joint), [e[name] for e in joint.values()], name, numbered(number))
+                self.curve(joint, [e[name] for e in joint.values()], name, numbered(number))
         if joint and self.playback.pinned:
             level = sum(self.playback.pinned.run.steps[-1].energies.values())
-            self.curve(
-                [min(joint), max(joint)], [level, level], "pinned run's end", "#888888", True
-            )
+            self.curve([min(joint), max(joint)], [level, level], "pinned run's end", _GREY, True)
 
 
 class TruthPlot(StepPlot):
@@ -134,9 +129,7 @@ class TruthPlot(StepPlot):
                 for place, other in enumerate(frame.step.objects)
                 if other.id == state.id and frame.comparison
             }
-            self.curve(
-                list(overlaps), list(overlaps.values()), shown.run.name(state), shown.colour(state)
-            )
+            self.curve(overlaps, overlaps.values(), shown.run.name(state), shown.colour(state))
 
 
 class OverlapPlot(Plot):
@@ -145,14 +138,11 @@ class OverlapPlot(Plot):
     def draw_round(self, shown: Round) -> None:
         self.setRange(xRange=(0, 1), yRange=(0, 1))
         for number, (_, noise) in enumerate(_noise_models(shown.run.scene)):
-            self.curve(noise.knots, noise.g, "" if number else "expected", "#888888", dashed=True)
-        self._brushes = [
-            pg.mkBrush(*hue) for hue in ramp(SHARES, np.linspace(0, 1, 11)).astype(int)
-        ]
+            self.curve(noise.knots, noise.g, "" if number else "expected", _GREY, dashed=True)
+        self._brushes = [pg.mkBrush(*hue) for hue in ramp(SHARES, np.arange(11) / 10).astype(int)]
         for level in (10, 5, 0):
-            self.key.addItem(
-                pg.ScatterPlotItem(brush=self._brushes[level], pen=None), f"E(z) = {level / 10:g}"
-            )
+            sample = pg.ScatterPlotItem(brush=self._brushes[level], pen=None)
+            self.key.addItem(sample, f"E(z) = {level / 10:g}")
         self._outline = pg.mkPen("#666666")
         self.points = self.dots([], [], size=8)
         self.points.sigClicked.connect(self._choose)
@@ -161,23 +151,16 @@ class OverlapPlot(Plot):
         self._frame: Frame | None = None
 
     def _choose(self, _: object, points: Any, event: object) -> None:
-        self.view_state.proposal = int(points[0].data())
+        self._view.proposal = int(points[0].data())
 
     def draw_step(self, frame: Frame) -> None:
         table, known = frame.table, ~np.isnan(frame.table.overlap)
         if frame is not self._frame:
             self._frame = frame
             brushes = [self._brushes[round(10 * z)] for z in table.true_positive[known]]
-            self.points.setData(
-                table.score[known],
-                table.overlap[known],
-                data=table.proposal[known],
-                brush=brushes,
-                pen=self._outline,
-            )
-        chosen = [
-            n for n in (self.view_state.proposal, self.view_state.hovered_proposal) if n is not None
-        ]
+            x, y, numbers = table.score[known], table.overlap[known], table.proposal[known]
+            self.points.setData(x, y, data=numbers, brush=brushes, pen=self._outline)
+        chosen = [n for n in (self._view.proposal, self._view.hovered_proposal) if n is not None]
         marked = known & np.isin(table.proposal, chosen)
         self._ring.setData(table.score[marked], table.overlap[marked])
 
@@ -190,26 +173,21 @@ class CountPlot(Plot):
         self._curves = curves[:_MOST_CURVES]
         names = list(dict.fromkeys(curve.category for curve in self._curves))
         self.mark_whole_numbers(max((curve.counts[-1] for curve in curves), default=0))
-        named = set()
+        unnamed = {name: name for name in names}
         for curve in self._curves:
             colour = numbered(names.index(curve.category))
-            self.curve(
-                curve.counts, curve.gains, "" if curve.category in named else curve.category, colour
-            )
-            named.add(curve.category)
+            self.curve(curve.counts, curve.gains, unnamed.pop(curve.category, ""), colour)
             if curve.chosen is not None:
                 gain = curve.gains[curve.counts.index(curve.chosen)]
                 self.dots([curve.chosen], [gain], brush=colour, pen=self.ink)
-        self.key.addItem(pg.ScatterPlotItem(brush="#888888", pen=self.ink), "chosen")
+        self.key.addItem(pg.ScatterPlotItem(brush=_GREY, pen=self.ink), "chosen")
         self._ring = self.dots([], [], size=16, brush=None, pen=pg.mkPen(self.ink, width=2))
 
     def draw_step(self, frame: Frame) -> None:
-        test = frame.step.test
-        own = [c for c in self._curves if test and c.cluster == test.cluster]
-        counts = [test.count for _ in own if test]
-        self._ring.setData(
-            counts, [c.gains[c.counts.index(n)] for c, n in zip(own, counts, strict=True)]
-        )
+        self._ring.setData([], [])
+        for curve in self._curves:
+            if (test := frame.step.test) and curve.cluster == test.cluster:
+                self._ring.setData([test.count], [curve.gains[curve.counts.index(test.count)]])
 
 
 class NoisePlot(Plot):
@@ -221,30 +199,24 @@ class NoisePlot(Plot):
         for number, (sources, noise) in enumerate(models):
             first, second = numbered(2 * number), numbered(2 * number + 1)
             sigma, rate = f"σ = {noise.sigma:.2f}", f"λ = {noise.rate:.1f}"
-            names = [
-                "α: true positive",
-                "g: its overlap",
-                f"g ± σ, {sigma}",
-                f"false positive, {rate}",
-            ]
+            band = f"g ± σ, {sigma}"
+            names = "α: true positive", "g: its overlap", band, f"false positive, {rate}"
             if len(models) > 1:
-                names = [f"{sources}: α, {rate}", f"{sources}: g, {sigma}", "", ""]
+                names = f"{sources}: α, {rate}", f"{sources}: g, {sigma}", "", ""
             self.curve(noise.knots, noise.alpha, names[0], first)
             self.curve(noise.knots, noise.g, names[1], second)
             for offset, name in ((noise.sigma, names[2]), (-noise.sigma, "")):
                 self.curve(noise.knots, np.clip(np.add(noise.g, offset), 0, 1), name, second, True)
             false_mean = min(1 / noise.rate, 0.5) if noise.rate else 0.5
-            self.curve([0, 1], [false_mean] * 2, names[3], "#888888" if names[3] else first, True)
+            self.curve([0, 1], [false_mean] * 2, names[3], _GREY if names[3] else first, True)
 
 
 def _noise_models(scene: Scene) -> list[tuple[str, NoiseModel]]:
     """Each group's, as the settings leave it, after the source of most of its proposals."""
     noises, groups = scene.evidence.groups()
-    used = {0: scene.noise} | dict(
-        zip(groups[scene.observations.proposal], scene.noises, strict=True)
+    used = dict(
+        zip([0, *groups[scene.observations.proposal]], [scene.noise, *scene.noises], strict=True)
     )
     sources = np.array([proposal.source for proposal in scene.evidence.proposals], str)
-    return [
-        (mode(sources[groups == number].tolist() or ["unused"]), used.get(number, noise))
-        for number, noise in enumerate(noises)
-    ]
+    names = (mode(sources[groups == n].tolist() or ["unused"]) for n in range(len(noises)))
+    return [(name, used.get(n, noises[n])) for n, name in enumerate(names)]

@@ -106,10 +106,8 @@ class DebugPresenter(QObject):
         places = [n for n, s in enumerate(frame.step.objects) if s.id == view.hovered_object]
         if pointed and view.mode in (View.SUPERPIXELS, View.THETA):
             spot = self._spot(frame, pointed)
-            cells, note = (
-                np.arange(len(frame.owners)) == spot.superpixel,
-                _describe(shown.run, spot),
-            )
+            cells = np.arange(len(frame.owners)) == spot.superpixel
+            note = _describe(shown.run, spot)
         elif places and not self._playback.pinned:
             cells = frame.owners == places[0]
         layers: list[Layer] = [] if cells is None else [highlighted(scene.partition.labels, cells)]

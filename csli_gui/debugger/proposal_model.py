@@ -1,17 +1,18 @@
 """The proposal table's rows: sorted, filtered, and edited into constraints."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPixmap
 
 from csli.trace.tables import proposals_at
 from csli_gui.canvas import array_image
 from csli_gui.debugger.experiment import Experiment
 from csli_gui.state import CurrentPicture, ViewState
-from csli_gui.widgets import ROOT, Index, Role
+from csli_gui.widgets import Index, Role, RowModel
 
 THUMBNAIL = 34
 COLUMNS = {
@@ -28,7 +29,8 @@ COLUMNS = {
 USE, SCORE = 0, 3
 
 
-class ProposalModel(QAbstractTableModel):
+class ProposalModel(RowModel):
+    headings = COLUMNS
     arranged = Signal()
 
     def __init__(self, current: CurrentPicture, view: ViewState, experiment: Experiment) -> None:
@@ -37,8 +39,7 @@ class ProposalModel(QAbstractTableModel):
         self._experiment, self._playback = experiment, experiment.playback
         self._columns: list[np.ndarray] = [np.zeros(0)] * len(COLUMNS)
         self._thumbnails: dict[int, QPixmap] = {}
-        self._order, self._descending, self._words = SCORE, True, [""]
-        self.rows: list[int] = []
+        self._order, self._descending, self._words = SCORE, True, list[str]()
         self.spot: tuple[int, int] | None = None
         experiment.playback.round_changed.connect(self._thumbnails.clear)
         experiment.playback.changed.connect(self._read)
@@ -83,33 +84,17 @@ class ProposalModel(QAbstractTableModel):
         if frame and image and self.spot:
             under = set(proposals_at(frame.step.scene, image.shape, *self.spot))
             rows = [row for row in rows if numbers[row] in under]
-        for word in filter(None, self._words):
-            texts = {
-                row: f"#{numbers[row]} {sources[row]} {classes[row]} {owners[row]}" for row in rows
-            }
-            rows = [row for row in rows if word in texts[row].casefold()]
+        if self._words:
+            texts = (f"#{numbers[n]} {sources[n]} {classes[n]} {owners[n]}" for n in rows)
+            rows = list(
+                compress(rows, (all(w in t.casefold() for w in self._words) for t in texts))
+            )
         if len(rows) != len(self.rows):
-            self.beginResetModel()
+            self.reset(rows)
+        else:
             self.rows = rows
-            self.endResetModel()
-        elif rows:
-            self.rows = rows
-            self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(COLUMNS) - 1))
+            self.touch()
         self.arranged.emit()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(COLUMNS)
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
-    ) -> Any:
-        if orientation != Qt.Orientation.Horizontal:
-            return None
-        title, tip = list(COLUMNS.items())[section]
-        return title if role == Role.DisplayRole else tip if role == Role.ToolTipRole else None
 
     @property
     def _is_live(self) -> bool:
@@ -154,9 +139,7 @@ class ProposalModel(QAbstractTableModel):
         return self._thumbnails.get(number)
 
 
-_ANSWERED = frozenset(
-    map(int, (Role.DisplayRole, Role.EditRole, Role.CheckStateRole, Role.DecorationRole))
-)
+_ANSWERED = {*map(int, (Role.DisplayRole, Role.EditRole, Role.CheckStateRole, Role.DecorationRole))}
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _FLAGS = {
     USE: _SELECTABLE | Qt.ItemFlag.ItemIsUserCheckable,

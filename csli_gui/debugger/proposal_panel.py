@@ -1,14 +1,7 @@
 """The table of proposals, with its filter."""
 
 from PySide6.QtCore import QEvent, QModelIndex, Qt
-from PySide6.QtWidgets import (
-    QDoubleSpinBox,
-    QLineEdit,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
-    QWidget,
-)
+from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QStyledItemDelegate, QWidget
 
 from csli.inference.constraints import Constraints
 from csli_gui.debugger.experiment import Experiment
@@ -21,7 +14,7 @@ _WIDTHS = (12, 11, 10, 11, 5, 5, 5, 7)
 
 
 class _ScoreEditor(QStyledItemDelegate):
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+    def createEditor(self, parent: QWidget, option: object, index: Index) -> QWidget:
         return QDoubleSpinBox(parent, maximum=1.0, singleStep=0.05)
 
 
@@ -49,18 +42,17 @@ class ProposalPanel(QWidget):
     def _restore(self) -> None:
         self._experiment.tweaks = Constraints()
 
-    def _make_table(self) -> QTableView:
+    def _make_table(self) -> Table:
         table = Table(self.model, THUMBNAIL, THUMBNAIL + 2)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        table.setSelectionMode(Table.SelectionMode.SingleSelection)
         table.setItemDelegateForColumn(SCORE, _ScoreEditor(table))
         table.setSortingEnabled(True)
         table.sortByColumn(SCORE, Qt.SortOrder.DescendingOrder)
         table.horizontalHeader().setStretchLastSection(True)
         for place, width in enumerate(_WIDTHS):
             table.setColumnWidth(place, digits_width(self, width))
-        table.entered.connect(
-            lambda index: self._view.hover(proposal=self.model.proposal(index.row()))
-        )
+        hover, proposal = self._view.hover, self.model.proposal
+        table.entered.connect(lambda index: hover(proposal=proposal(index.row())))
         table.selectionModel().currentRowChanged.connect(self._choose)
         return table
 

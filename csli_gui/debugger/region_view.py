@@ -9,17 +9,8 @@ import numpy as np
 
 from csli.utils.palette import numbered
 from csli.utils.text import counted
-from csli_gui.canvas import (
-    WHITE,
-    LabelLayer,
-    Pane,
-    Pointed,
-    caption_on,
-    highlighted,
-    outlined_groups,
-    packed,
-    rgb,
-)
+from csli_gui.canvas import LabelLayer, Pane, Pointed, caption_on, highlighted, outlined_groups
+from csli_gui.canvas.colours import WHITE, packed, rgb
 from csli_gui.debugger.sampler_steps import SamplerSteps
 from csli_gui.shell import Drawing, Highlight
 from csli_gui.state import RegionState, View, ViewState
@@ -78,9 +69,8 @@ class RegionView:
         # There are more classes than colours, so those likeliest in this picture choose first.
         ranks = np.argsort(np.argsort(-np.exp(-found.crf.unary).sum(axis=0)))
         names = [numbered(rank) for rank in ranks]
-        layer = LabelLayer(
-            superpixels.labels, packed(rgb(names), 0.55), packed(rgb(names), 1.0), labels
-        )
+        hues = rgb(names)
+        layer = LabelLayer(superpixels.labels, packed(hues, 0.55), packed(hues, 1.0), labels)
         parts, captions = self._groups(found, pane), []
         for part in range(min(parts.max() + 1, _MOST_CAPTIONS)):
             mask, label = superpixels.mask(parts == part), labels[parts == part][0]

@@ -15,9 +15,7 @@ class SamplerSteps(StepSequence):
     def __init__(self, regions: RegionState) -> None:
         super().__init__(regions)
         self._regions = regions
-        self._ticker = timer(
-            self, lambda: self._go_to(self.index + 1), _PLAY_INTERVAL, repeats=True
-        )
+        self._ticker = timer(self, lambda: self._go_to(self.index + 1), _PLAY_INTERVAL, True)
         regions.changed.connect(self._follow)
 
     def _follow(self) -> None:
@@ -31,14 +29,13 @@ class SamplerSteps(StepSequence):
             return ""
         if index == len(found.sweeps):
             how = "The labels are dropped" if found.levels is None else "Weak boundaries go"
-            return (
-                f"{super().title(index)}  {how}: {counted(self._regions.parts.max() + 1, 'region')}"
-            )
-        sweep = found.sweeps[index]
-        what = "The best labelling met" if index else "Each superpixel takes its likeliest class"
-        if sweep.temperature:
-            what = f"Sampling at temperature {sweep.temperature:.2f}"
-        return f"{super().title(index)}  {what}: energy {sweep.energy:,.1f}"
+            what = f"{how}: {counted(self._regions.parts.max() + 1, 'region')}"
+        else:
+            sweep = found.sweeps[index]
+            how = "The best labelling met" if index else "Each superpixel takes its likeliest class"
+            how = f"Sampling at temperature {sweep.temperature:.2f}" if sweep.temperature else how
+            what = f"{how}: energy {sweep.energy:,.1f}"
+        return f"Step {index + 1} of {len(self.ticks)}.  {what}"
 
     def seek(self, index: int) -> None:
         self._ticker.stop()

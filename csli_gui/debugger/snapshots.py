@@ -64,9 +64,8 @@ class Snapshots:
         self._ask("PNG picture", "png", _VIEW, write)
 
     def save_gif(self, view: QWidget) -> None:
-        self._ask(
-            "Animated GIF", "gif", _VIEW, partial(_GifRecorder, self.tasks, self.playback, view)
-        )
+        record = partial(_GifRecorder, self.tasks, self.playback, view)
+        self._ask("Animated GIF", "gif", _VIEW, record)
 
     def save_run(self) -> None:
         def write(path: Path) -> None:
@@ -109,27 +108,18 @@ class _GifRecorder(QObject):
             return
         self._timer.stop()
         self.deleteLater()
-        if playback.trace is not self._trace:
-            self._tasks.failed.emit(
-                CsliError(f"{self._path}: not written, because the run changed")
-            )
-            return
-        playback.seek(self._resume_at)
-        self._tasks.enqueue(Lane.WRITING, partial(_write_gif, self._images, self._path))
+        if playback.trace is self._trace:
+            playback.seek(self._resume_at)
+            self._tasks.enqueue(Lane.WRITING, partial(_write_gif, self._images, self._path))
+        else:
+            error = CsliError(f"{self._path}: not written, because the run changed")
+            self._tasks.failed.emit(error)
 
 
 def _write_gif(images: list[QImage], path: Path, task: Task) -> None:
     scale = min(_WIDEST_GIF / images[0].width(), 1)
     size = (round(images[0].width() * scale), round(images[0].height() * scale))
     first, *rest = (_to_pillow(image).resize(size).quantize() for image in images)
-    durations = [_FRAME_TIME] * len(rest) + [_LAST_FRAME_TIME]
+    frames = {"append_images": rest, "duration": [_FRAME_TIME] * len(rest) + [_LAST_FRAME_TIME]}
     with atomic_write(path) as file:
-        first.save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=durations,
-            loop=0,
-            comment=_comment(first),
-        )
+        first.save(file, "GIF", save_all=True, loop=0, comment=_comment(first), **frames)

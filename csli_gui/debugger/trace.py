@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from csli.data.dataset import Annotation
 from csli.inference.steps import ObjectState, Step
 from csli.trace.run import Run
 from csli.utils.palette import numbered
@@ -13,6 +13,7 @@ from csli_gui.state import Objects
 from csli_gui.widgets import Tick
 
 if TYPE_CHECKING:
+    from csli.engine.analysis import Analysis
     from csli.trace.frames import Frame
 
 _COLOURS = {
@@ -39,13 +40,23 @@ class Round:
         return numbered(self.run.places.get(state.id, self.run.ordinal(state) - 1))
 
 
+@dataclass(eq=False)
 class Trace:
-    def __init__(self, frames: Iterable[Frame] = (), is_live: bool = False) -> None:
-        self.rounds: list[Round] = []
-        self.ticks: list[Tick] = []
-        self.is_live, self.is_complete = is_live, False
-        for frame in frames:
-            self.append(frame)
+    rounds: list[Round] = field(default_factory=list)
+    ticks: list[Tick] = field(default_factory=list)
+    is_live: bool = False
+    lacks_earlier: bool = False
+    """Whether the rounds that made its evidence are still to be put before it."""
+    is_complete: bool = False
+
+    @classmethod
+    def of_earlier_rounds(cls, analysis: Analysis, truth: Annotation | None) -> Trace:
+        from csli.trace.frames import frames
+
+        trace = cls()
+        for frame in frames(iter(analysis.earlier_steps), truth):
+            trace.append(frame)
+        return trace
 
     @property
     def frames(self) -> list[Frame]:
@@ -63,8 +74,12 @@ class Trace:
         self.rounds[-1].frames.append(frame)
         self.ticks.append(_tick(step, self.rounds[-1].title))
 
-    def prepend(self, earlier: Trace) -> None:
-        self.rounds[:0], self.ticks[:0] = earlier.rounds, earlier.ticks
+    def prepend(self, earlier: Trace | None) -> int:
+        """Returns how many steps that added."""
+        if earlier is None or not self.lacks_earlier:
+            return 0
+        self.rounds[:0], self.ticks[:0], self.lacks_earlier = earlier.rounds, earlier.ticks, False
+        return len(earlier.ticks)
 
     def locate(self, index: int) -> tuple[Round, int]:
         """A step's round, and its place there."""
@@ -86,9 +101,8 @@ def _tick(step: Step, title: str) -> Tick:
     colour, words = _COLOURS[step.kind], title.split()
     section = (title, *(f"{' '.join(words[:n])}…" for n in range(len(words) - 1, 0, -1)))
     if test := step.test:
-        return Tick(
-            colour, (str(test.count),), (f"count of {test.category}", test.category), section
-        )
+        phase = (f"count of {test.category}", test.category)
+        return Tick(colour, (str(test.count),), phase, section)
     iteration = (f"iteration {step.iteration}", str(step.iteration))
-    phase = ("result",) if step.kind == "label" else iteration
-    return Tick(colour, (step.kind, step.kind[0].upper()), phase, section)
+    names = (step.kind, step.kind[0].upper())
+    return Tick(colour, names, ("result",) if step.kind == "label" else iteration, section)

@@ -12,20 +12,8 @@ from csli.data.masks import Mask
 from csli.trace.errors import Verdict
 from csli.utils.palette import numbered
 from csli.utils.text import counted
-from csli_gui.canvas import (
-    CHANGES,
-    SHARES,
-    WHITE,
-    Caption,
-    LabelLayer,
-    MaskLayer,
-    Pane,
-    caption_on,
-    outlined,
-    packed,
-    ramp,
-    rgb,
-)
+from csli_gui.canvas import Caption, LabelLayer, MaskLayer, Pane, caption_on, outlined
+from csli_gui.canvas.colours import CHANGES, SHARES, WHITE, packed, ramp, rgb
 from csli_gui.debugger.trace import Round
 from csli_gui.shell import Drawing
 from csli_gui.state import View, ViewState
@@ -53,18 +41,9 @@ def compared(
     best = np.argsort(-pinned.frames[-1].table.score).tolist()
     before, _ = draw_step(pinned, len(pinned.frames) - 1, view, best, None)
     after, legend = draw_step(shown, index, view, listed, view.object_id)
-    return [
-        replace(
-            pane,
-            title=f"{name}: {pane.title or _summary(own, place)}",
-            key=pane.key if own is shown else None,
-        )
-        for name, own, place, panes in (
-            ("Pinned", pinned, -1, before),
-            ("Now", shown, index, after),
-        )
-        for pane in panes
-    ], legend
+    then, now = _summary(pinned, -1), _summary(shown, index)
+    before = [replace(pane, title=f"Pinned: {pane.title or then}", key=None) for pane in before]
+    return before + [replace(pane, title=f"Now: {pane.title or now}") for pane in after], legend
 
 
 def _summary(shown: Round, index: int) -> str:

@@ -72,7 +72,7 @@ def _install_sources(c: Context) -> None:
         Command("own_proposer", "Add proposals of your own…", "", menu.add_proposer, menu.has_model),
         Command("own_scorer", "Use a scorer of your own…", "", menu.use_scorer, menu.has_model),
         Command("no_plug_ins", "Remove your own", "", menu.drop_plug_ins, menu.has_plug_ins))
-    add("Model/Fuse another model's masks", 40, *(Command(f"{kind}s", title, "", partial(menu.fuse_masks, kind)) for kind, title in _SCORES.items()))
+    add("Model/Fuse another model's masks", 40, *(Command(f"{kind}s", title, "", partial(menu.ask_masks, kind, False)) for kind, title in _SCORES.items()))
     add("Model/Add another model's masks to this one's", 41,
-        *(Command(f"add_{kind}s", title, "", partial(menu.add_masks, kind)) for kind, title in _SCORES.items()),
+        *(Command(f"add_{kind}s", title, "", partial(menu.ask_masks, kind, True)) for kind, title in _SCORES.items()),
         Command("no_masks", "Remove them", "", menu.drop_masks, lambda: c.model.choice.proposals))

@@ -20,16 +20,12 @@ def export_model(
     path: Path,
 ) -> None:
     """What is saved includes the latest work, even if that is still to be learned."""
-    if (project := document.project) is None or (base := model.base) is None:
-        return
-    document.require_saved()
-    if labels.is_pending:
-        labels.finish(partial(export_model, tasks, document, labels, model, notice, path))
+    again = partial(export_model, tasks, document, labels, model, notice, path)
+    project, base = document.project, model.base
+    if project is None or base is None or labels.delays_export(again):
         return
     if not project.has_file:
         raise CsliError("There is no model to save yet: confirm an object first.")
-    if tasks.is_busy(Lane.EXPORT):
-        raise CsliError("An export is still being written; wait for it, or cancel it.")
 
     def write(task: Task) -> str:
         from csli.workflows.online_training import OnlineTrainer

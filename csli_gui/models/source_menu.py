@@ -5,12 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QInputDialog
 
 from csli.engine.config import PAPER, PAPER_OFFER, PROPOSERS, STARTER, SourceChoice
 from csli.utils.errors import CsliError, WeightsError
 from csli_gui.state import ModelState
-from csli_gui.widgets import Notice, Offers, PathChooser, open_once
+from csli_gui.widgets import Notice, Offers, PathChooser, ask_text
 
 _MASKS = "Scored COCO masks (*.json)"
 
@@ -48,25 +47,15 @@ class SourceMenu(QObject):
 
         self._ask_path("The folder with the networks' weights", None, use)
 
-    def fuse_masks(self, scores: str) -> None:
-        """In place of the model."""
-
+    def ask_masks(self, scores: str, beside_model: bool) -> None:
         def use(path: Path) -> None:
-            choice = SourceChoice(weights=self._choice.weights, proposals=path, scores=scores)
-            self._model.use(choice, adopts_classes=True)
-
-        self._ask_path("Fuse another model's masks", _MASKS, use)
-
-    def add_masks(self, scores: str) -> None:
-        """Beside the model's own."""
-
-        def use(path: Path) -> None:
-            choice = replace(
-                self._with_model(), proposals=path, scores=scores, noise=None, names=None
+            kept = (
+                self._with_model() if beside_model else SourceChoice(weights=self._choice.weights)
             )
+            choice = replace(kept, proposals=path, scores=scores, noise=None, names=None)
             self._model.use(choice, adopts_classes=True)
 
-        self._ask_path("Add another model's masks", _MASKS, use)
+        self._ask_path(f"{'Add' if beside_model else 'Fuse'} another model's masks", _MASKS, use)
 
     def drop_masks(self) -> None:
         self._model.use(replace(self._choice, proposals=None, scores=None, noise=None, names=None))
@@ -88,9 +77,10 @@ class SourceMenu(QObject):
         self._ask("source of proposals", lambda name: self._mix(*self._choice.mix, name))
 
     def use_scorer(self) -> None:
-        self._ask(
-            "scorer", lambda name: self._model.use(replace(self._with_model(), scorer=name), True)
-        )
+        self._ask("scorer", self._score_with)
+
+    def _score_with(self, name: str) -> None:
+        self._model.use(replace(self._with_model(), scorer=name), adopts_classes=True)
 
     def drop_plug_ins(self) -> None:
         mix = tuple(name for name in self._choice.mix if name in PROPOSERS)
@@ -104,8 +94,5 @@ class SourceMenu(QObject):
         return replace(self._choice, model=self._choice.model or STARTER)
 
     def _ask(self, what: str, then: Callable[[str], None]) -> None:
-        dialog = QInputDialog(self._ask_path.parent)
-        dialog.setWindowTitle(f"Your own {what}")
-        dialog.setLabelText("Its place, as file.py:name or module:name. That code will be run.")
-        dialog.textValueSelected.connect(lambda text: then(text.strip()) if text.strip() else None)
-        open_once(dialog)
+        prompt = "Its place, as file.py:name or module:name. That code will be run."
+        ask_text(self._ask_path.parent, f"Your own {what}", prompt, lambda text: then(text.strip()))

@@ -1,6 +1,8 @@
 """Two versions of a picture's annotations side by side, for the user to choose between."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import product
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPushButton, QWidget
 
@@ -10,7 +12,7 @@ from csli.workflows.merge import Conflict
 from csli_gui.canvas import AnnotationLayer, Canvas
 from csli_gui.state import ImagePyramid
 from csli_gui.tasks import Lane, TaskRunner
-from csli_gui.widgets import column, plain_label
+from csli_gui.widgets import column, plain_label, push_button
 
 
 class ConflictDialog(QDialog):
@@ -24,16 +26,10 @@ class ConflictDialog(QDialog):
         self.setWindowTitle("Changed on both sides")
         self.label, self.canvas = plain_label(wrap=True), Canvas()
         box, self.buttons = QDialogButtonBox(), dict[str, QPushButton]()
-        for title, theirs, every in (
-            ("Keep mine", False, False),
-            ("Take theirs", True, False),
-            ("Keep mine for all", False, True),
-            ("Take theirs for all", True, True),
-        ):
-            self.buttons[title] = box.addButton(title, QDialogButtonBox.ButtonRole.ActionRole)
-            self.buttons[title].clicked.connect(
-                lambda _=False, t=theirs, e=every: self._choose(t, e)
-            )
+        for every, theirs in product((False, True), repeat=2):
+            title = ("Take theirs" if theirs else "Keep mine") + " for all" * every
+            self.buttons[title] = push_button(title, partial(self._choose, theirs, every))
+            box.addButton(self.buttons[title], QDialogButtonBox.ButtonRole.ActionRole)
         column(self, self.label, (self.canvas, 1), box)
         self.resize(parent.size() * 0.8)
         self.finished.connect(self._end)
@@ -55,13 +51,9 @@ class ConflictDialog(QDialog):
 
     def _draw(self, image: ImagePyramid) -> None:
         sides = {"Mine": self._waiting[0].mine, "Theirs": self._waiting[0].theirs}
-        layers = {
-            who: AnnotationLayer(sheet, self._document.classes) for who, sheet in sides.items()
-        }
+        layer = partial(AnnotationLayer, classes=self._document.classes)
         self.canvas.set_image(image)
-        self.canvas.set_panes(
-            [own.pane(f"{who} ({own.sheet.state})") for who, own in layers.items()]
-        )
+        self.canvas.set_panes([layer(s).pane(f"{who} ({s.state})") for who, s in sides.items()])
 
     def _choose(self, theirs: bool, every: bool) -> None:
         count = len(self._waiting) if every else 1

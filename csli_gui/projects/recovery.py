@@ -2,55 +2,79 @@
 
 import os
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 
 from csli.project import paths
 from csli.utils.errors import CsliError, NeedsLocation, ProjectDamaged, ProjectInUse
+from csli.utils.files import PROJECT_FILE
 from csli.utils.text import counted, listed
-from csli_gui.projects.dialogs import ProjectDialogs
-from csli_gui.state import ProjectWarning
+from csli_gui.state import CurrentPicture, ProjectState, ProjectWarning
 from csli_gui.tasks import timer
-from csli_gui.widgets import Notice, Offers
+from csli_gui.widgets import Notice, Offers, PathChooser, ask_text
 
 _WATCH_INTERVAL = 1000
 
 
 class Recovery(QObject):
-    def __init__(self, notice: Notice, dialogs: ProjectDialogs) -> None:
+    def __init__(
+        self, projects: ProjectState, current: CurrentPicture, notice: Notice, ask_path: PathChooser
+    ) -> None:
         super().__init__(notice)
-        self._notice, self._dialogs, self._had_unsaved = notice, dialogs, False
-        self._projects, self._document, self._current = (
-            dialogs.projects,
-            dialogs.document,
-            dialogs.current,
-        )
+        self._projects, self._document, self._current = projects, projects.document, current
+        self._notice, self._ask_path, self._had_unsaved = notice, ask_path, False
         self._watch = timer(self, self._resume_if_back, _WATCH_INTERVAL, repeats=True)
-        self._projects.closing.connect(self._watch.stop)
-        self._projects.closing.connect(notice.dismiss)
-        self._projects.changed.connect(self._offer_data_set)
-        self._document.problem.connect(self._explain)
-        self._document.edited.connect(self._clear_if_saved)
-        self._current.changed.connect(self.check_picture)
+        projects.closing.connect(self._watch.stop)
+        projects.closing.connect(notice.dismiss)
+        projects.changed.connect(self._offer_data_set)
+        projects.document.problem.connect(self._explain)
+        projects.document.edited.connect(self._clear_if_saved)
+        current.changed.connect(self.check_picture)
+
+    def open_folder(self) -> None:
+        self._ask_path("Open a folder of pictures", None, self._projects.open)
+
+    def restore_backup(self) -> None:
+        if not ((folder := self._projects.folder) and (found := paths.backups(folder))):
+            self._explain("There is no backup of this folder's project yet.")
+            return
+        backups = {f"{n}.  {own.time:%Y-%m-%d %H:%M:%S}": own for n, own in enumerate(found, 1)}
+
+        def restore(title: str) -> None:
+            self._projects.reopen(first=lambda _: paths.restore(folder, backups[title].path))
+
+        prompt = "The present project is kept among the backups. Go back to:"
+        ask_text(self._ask_path.parent, "Restore a backup", prompt, restore, *backups)
+
+    def _locate_project(self) -> None:
+        name = f"{self._projects.folder.name if self._projects.folder else ''} {PROJECT_FILE}"
+        self._ask_path("Keep the project in", "CSLI projects (*.sqlite)", self._keep_at, name)
+
+    def _keep_at(self, location: Path) -> None:
+        """Keep the project outside its read-only folder, with all that it holds so far."""
+        if (project := self._document.project) and not location.exists():
+            if not project.has_file:
+                project.keep_at(location)
+                self._document.retry()
+                return
+            project.copy_to(location)
+        self._projects.reopen(location)
 
     def _offer_data_set(self) -> None:
         opened = self._projects.opened
         if not (opened and opened.source) or opened.project.has_file:
             return
         if opened.has_pending_labels and (path := self._projects.path):
-            compare = partial(self._projects.open, path, as_truth=True)
-            self._notice.say(
-                "These are the data set's own labels. Your corrections are kept in a project, and "
-                "its files stay as they are.",
-                {"Show the model's objects instead": compare},
-                lasting=True,
-            )
+            text = "These are the data set's own labels. Your corrections are kept in a project, "
+            text += "and its files stay as they are."
+            offer = "Show the model's objects instead"
+            run = partial(self._projects.open, path, as_truth=True)
         else:
-            self._notice.say(
-                "This data set's annotations are shown as ground truth, in the Errors view.",
-                {"Make them my own work": partial(self._dialogs.exchange.take_in, opened.source)},
-                lasting=True,
-            )
+            text = "This data set's annotations are shown as ground truth, in the Errors view."
+            offer = "Make them my own work"
+            run = partial(self._projects.import_requested.emit, opened.source)
+        self._notice.say(text, {offer: run}, lasting=True)
 
     def report_labels(self, failures: list[str]) -> None:
         self._notice.dismiss()
@@ -83,9 +107,9 @@ class Recovery(QObject):
                 f"{document.project.folder} cannot be reached. Work goes on when it is back; if it "
                 "was moved, open it in its new place."
             )
-            offers["Open a folder…"] = self._dialogs.open_folder
+            offers["Open a folder…"] = self.open_folder
         elif isinstance(problem, NeedsLocation):
-            offers["Choose where…"] = self._dialogs.locate_project
+            offers["Choose where…"] = self._locate_project
         elif isinstance(problem, ProjectInUse):
             message += ", so this one only shows it."
             offers["Try again"] = projects.reopen
@@ -93,7 +117,7 @@ class Recovery(QObject):
             offers |= {"Try again": document.retry, "Open again": projects.reopen}
         wants_backup = isinstance(problem, ProjectDamaged | ProjectWarning)
         if wants_backup and projects.folder and paths.backups(projects.folder):
-            offers["Restore a backup…"] = self._dialogs.restore_backup
+            offers["Restore a backup…"] = self.restore_backup
         if document.unsaved:
             self._had_unsaved = True
             message = f"Not saved yet: {counted(len(document.unsaved), 'edit')}. {message}"

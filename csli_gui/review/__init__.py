@@ -19,7 +19,7 @@ def install(c: Context) -> None:
 
     def open_gallery() -> None:
         c.current.finishing.emit()
-        gallery = Gallery(c.window, c.tasks, projects, c.document, c.navigation, c.prefetcher)
+        gallery = Gallery(c.window, c.tasks, projects, c.navigation, c.prefetcher)
         gallery.marked_done.connect(lambda: c.model.labels_changed.emit(False))
         open_once(gallery)
 

@@ -7,19 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QGridLayout,
-    QPushButton,
-    QSizePolicy,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QPushButton, QSizePolicy, QSpinBox, QWidget
 
 from csli.data.pictures import read_thumbnail
 from csli.project import edits
-from csli.project.document import Document
 from csli.project.project import Project
 from csli.project.sheet import ProjectClass, Sheet, State
 from csli.utils.errors import CsliError
@@ -85,12 +76,11 @@ class Gallery(QDialog):
         parent: QWidget,
         tasks: TaskRunner,
         projects: ProjectState,
-        document: Document,
         navigation: Navigation,
         prefetcher: Prefetcher,
     ) -> None:
         super().__init__(parent)
-        self._tasks, self._projects, self._document = tasks, projects, document
+        self._tasks, self._projects, self._document = tasks, projects, projects.document
         self._navigation, self._prefetcher = navigation, prefetcher
         self._seen: set[str] = set()
         self._accepted = 0
@@ -109,22 +99,19 @@ class Gallery(QDialog):
         self.go_on.setDefault(True)
         self.go_on.clicked.connect(self._accept_page)
         close.clicked.connect(self.reject)
-        grid = QGridLayout()
+        rows = [row(None) for _ in range(_ROWS)]
         for place, tile in enumerate(self.tiles):
-            grid.addWidget(tile, *divmod(place, _COLUMNS))
+            rows[place // _COLUMNS].addWidget(tile, 1)
             tile.tick.toggled.connect(self._refresh)
             tile.canvas.double_clicked.connect(partial(self._open, tile))
-        column(
-            self,
-            (grid, 1),
-            row(None, (self.label, 1), self.ticks, self.threshold, self.go_on, close),
-        )
+        foot = row(None, (self.label, 1), self.ticks, self.threshold, self.go_on, close)
+        column(self, *((own, 1) for own in rows), foot)
         self.resize(parent.size() * 0.94)
         self.finished.connect(self._end)
         navigation.read_confidences()
         prefetcher.predict_all(True)
         prefetcher.changed.connect(self._fill)
-        if (project := document.project) and project.has_file:
+        if (project := projects.document.project) and project.has_file:
             tasks.run(Lane.GALLERY, lambda _: _read_record(project), self._use_record)
         self._fill()
 
@@ -149,24 +136,19 @@ class Gallery(QDialog):
         if folder and has_room and not self._tasks.is_busy(Lane.GALLERY) and self._waiting():
             name = max(self._waiting(), key=lambda name: self._navigation.confidence.get(name, 0))
             self._seen.add(name)
-            self._tasks.run(
-                Lane.GALLERY, lambda _: _read(folder / name), partial(self._place, name)
-            )
+            show = partial(self._place, name)
+            self._tasks.run(Lane.GALLERY, lambda _: _read(folder / name), show)
         self._refresh()
 
     def _place(self, name: str, found: tuple[ImagePyramid, str] | None) -> None:
-        document = self._document
+        document, project = self._document, self._document.project
         with document.reporting():
-            if found and document.project:
-                image, digest = found
-                if document.project.is_current(name, digest):
-                    tile = next(tile for tile in self.tiles if tile.sheet is None)
-                    tile.show_sheet(
-                        name, image, document.project.stored_sheet(name), document.classes
-                    )
-                    self._tick(tile)
-                    if tile is self.tiles[0]:
-                        tile.tick.setFocus()
+            if found and project and project.is_current(name, found[1]):
+                tile = next(tile for tile in self.tiles if tile.sheet is None)
+                tile.show_sheet(name, found[0], project.stored_sheet(name), document.classes)
+                self._tick(tile)
+                if tile is self.tiles[0]:
+                    tile.tick.setFocus()
         self._fill()
 
     def _tick(self, *tiles: _Tile) -> None:
@@ -197,9 +179,8 @@ class Gallery(QDialog):
         if not pictures:
             return "The model has no record here yet, so look for missed objects."
         advice = "" if self.record.is_trusted else ", so look for missed objects"
-        return (
-            f"{right} of its last {counted(pictures, 'sure picture')} needed no correction{advice}."
-        )
+        sure = counted(pictures, "sure picture")
+        return f"{right} of its last {sure} needed no correction{advice}."
 
     def _accept_page(self) -> None:
         document, ticked = self._document, self._ticked()

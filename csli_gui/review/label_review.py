@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -20,9 +19,10 @@ from csli.workflows.review.findings import Fault, Finding
 from csli.workflows.review.verdicts import label_in
 from csli_gui.canvas import Canvas, Pane, outlined
 from csli_gui.review.label_check import LabelCheck
+from csli_gui.shell import native_keys
 from csli_gui.state import ImagePyramid
 from csli_gui.tasks import Lane, Task, TaskRunner
-from csli_gui.widgets import column, digits_width, embolden, plain_label, row
+from csli_gui.widgets import column, digits_width, embolden, plain_label, push_button, row
 
 _LISTED = 200
 _LEAST_CONTEXT = 60
@@ -63,8 +63,8 @@ class LabelReview(QDialog):
             ("Ctrl+Z", "Undo", check.take_back),
             ("Esc", "Close", self.reject),
         ):
-            self.buttons[keys] = QPushButton(autoDefault=False)
-            self.buttons[keys].clicked.connect(partial(self._run, run))
+            self.buttons[keys] = push_button("", partial(self._run, run))
+            self.buttons[keys].setAutoDefault(False)
             self._entitle(keys, title)
         foot = row(None, *self.buttons.values())
         row(self, self.list, (column(None, self.question, (self.canvas, 1), self.status, foot), 1))
@@ -80,11 +80,10 @@ class LabelReview(QDialog):
         self._tasks.cancel(Lane.LABEL_REVIEW)
 
     def _entitle(self, keys: str, title: str) -> None:
-        native = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
-        self.buttons[keys].setText(f"{title}  ({native})")
+        self.buttons[keys].setText(f"{title}  ({native_keys(keys)})")
         self.buttons[keys].setShortcut(QKeySequence(keys))
 
-    def _run(self, action: Callable[[], object], _checked: bool = False) -> None:
+    def _run(self, action: Callable[[], object]) -> None:
         self._remark = ""
         try:
             action()
@@ -96,7 +95,7 @@ class LabelReview(QDialog):
         self._refresh()
 
     def _refresh(self) -> None:
-        check, folder = self._check, self._project.folder
+        check = self._check
         head = next(iter(check.waiting), None)
         if head is not self._asked:
             check.drop_settled()
@@ -104,20 +103,15 @@ class LabelReview(QDialog):
             self.shown = None
             self._tasks.cancel(Lane.LABEL_REVIEW)
             if head:
-                self._tasks.submit(
-                    Lane.LABEL_REVIEW, partial(self._read, head, folder / head.picture)
-                )
+                self._tasks.submit(Lane.LABEL_REVIEW, partial(self._read, head))
             else:
                 self.canvas.set_image(None)
         with QSignalBlocker(self.list):
             scrolled = self.list.verticalScrollBar().value()
             self.list.clear()
-            self.list.addItems(
-                [
-                    f"{f.fault.capitalize()}: {f.subject.category}, {f.picture.rpartition('/')[2]}"
-                    for f in check.waiting[:_LISTED]
-                ]
-            )
+            for one in check.waiting[:_LISTED]:
+                name = one.picture.rpartition("/")[2]
+                self.list.addItem(f"{one.fault.capitalize()}: {one.subject.category}, {name}")
             self.list.setCurrentRow(0)
             self.list.verticalScrollBar().setValue(scrolled)
         question, keep, take = _QUESTIONS[head.fault] if head else ("", "Keep", "Take")
@@ -147,10 +141,10 @@ class LabelReview(QDialog):
         ]
         self.status.setText(" ".join(filter(None, sentences)) or "No label is in doubt.")
 
-    def _read(self, finding: Finding, path: Path, task: Task) -> None:
+    def _read(self, finding: Finding, task: Task) -> None:
         window = _surroundings(finding)
         try:
-            pixels = read_picture(path)
+            pixels = read_picture(self._project.folder / finding.picture)
             if pixels.shape[:2] != finding.subject.mask.shape:
                 raise CsliError(f"{finding.picture}: was replaced after it was checked")
         except CsliError as error:
@@ -172,12 +166,8 @@ class LabelReview(QDialog):
             return Pane([context, *layers], title=title)
 
         self.canvas.set_image(image)
-        self.canvas.set_panes(
-            [
-                pane("Label", finding.label, numbered(0)),
-                pane("Model", finding.prediction, numbered(1)),
-            ]
-        )
+        sides = ("Label", finding.label), ("Model", finding.prediction)
+        self.canvas.set_panes([pane(*side, numbered(n)) for n, side in enumerate(sides)])
         self.shown = finding
         self._refresh()
 
@@ -198,8 +188,4 @@ def _surroundings(finding: Finding) -> Window:
 
 
 def _cropped(mask: Mask, window: Window) -> Mask:
-    rows, columns = window
-    shape = (rows.stop - rows.start, columns.stop - columns.start)
-    top, left = max(mask.top, rows.start), max(mask.left, columns.start)
-    common = slice(top, min(mask.bottom, rows.stop)), slice(left, min(mask.right, columns.stop))
-    return Mask.from_crop(mask.within(common), top - rows.start, left - columns.start, shape)
+    return Mask.from_array(mask.within(window))

@@ -41,10 +41,11 @@ def switch(
     short: str = "",
 ) -> Command:
     """A command that turns an attribute on and off."""
-    is_on = partial(getattr, owner, flag)
-    return Command(
-        id, title, keys, lambda: setattr(owner, flag, not is_on()), enabled, is_on, short
-    )
+
+    def flip() -> None:
+        setattr(owner, flag, not getattr(owner, flag))
+
+    return Command(id, title, keys, flip, enabled, partial(getattr, owner, flag), short)
 
 
 class Commands(dict[str, QAction]):
@@ -100,6 +101,12 @@ class Commands(dict[str, QAction]):
     def _run(self, command: Command, _checked: bool = False) -> None:
         command.run()
         self.refresh()
+
+
+def native_keys(keys: str) -> str:
+    """The first of a command's keys, as this system names it."""
+    first = QKeySequence.listFromString(keys)[0]
+    return first.toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")
 
 
 def _put(menu: QMenu, place: int, action: QAction) -> None:

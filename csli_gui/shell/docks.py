@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QSplitter,
     QStackedWidget,
     QTabWidget,
-    QToolBar,
     QWidget,
 )
 
@@ -26,9 +25,12 @@ class Docks:
         window.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         window.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         # Saved layouts know the bars and the docks by these names.
-        self.main_bar = self._bar("Stages")
+        self.main_bar = window.addToolBar("Stages")
         window.addToolBarBreak()
-        self.tool_bar = self._bar("Tools")
+        self.tool_bar = window.addToolBar("Tools")
+        for bar in (self.main_bar, self.tool_bar):
+            bar.setObjectName(bar.windowTitle())
+            bar.setMovable(False)
         self.workspace, self._page, self._pages = QWidget(), QWidget(), QStackedWidget()
         self.below_picture = column(self.workspace, (picture, 1), margins=FLUSH, gap=0)
         self.above_picture = column(self._page, (self.workspace, 1), margins=FLUSH, gap=0)
@@ -41,12 +43,6 @@ class Docks:
         self._objects, self._shares = QSplitter(Qt.Orientation.Vertical), list[int]()
         self.side.addTab(self._objects, "Objects")
         self.add("Objects", self.side, Area.RightDockWidgetArea, 270, self.side.tabBar())
-
-    def _bar(self, title: str) -> QToolBar:
-        bar = self._window.addToolBar(title)
-        bar.setObjectName(title)
-        bar.setMovable(False)
-        return bar
 
     def add(
         self, title: str, content: QWidget, area: Area, size: int, entrance: QWidget

@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 
 from csli.data.dataset import Annotation
 from csli.project.constraints import ModelClasses
-from csli.project.document import Document
 from csli_gui.state.image_pyramid import ImagePyramid
 from csli_gui.state.label_import import LabelImport
 from csli_gui.state.loading import LoadedPicture, load_picture, load_preview
@@ -31,15 +30,10 @@ class CurrentPicture(QObject):
     analysis_changed = Signal()
 
     def __init__(
-        self,
-        tasks: TaskRunner,
-        projects: ProjectState,
-        document: Document,
-        labels: LabelImport,
-        model: ModelState,
+        self, tasks: TaskRunner, projects: ProjectState, labels: LabelImport, model: ModelState
     ) -> None:
         super().__init__(tasks)
-        self._tasks, self._projects, self._document = tasks, projects, document
+        self._tasks, self._projects, self._document = tasks, projects, projects.document
         self._labels, self._model = labels, model
         self.name = ""
         self.picture: LoadedPicture | None = None
@@ -52,7 +46,7 @@ class CurrentPicture(QObject):
         projects.switching.connect(self._leave_project)
         model.choice_changed.connect(self._drop_predictor)
         model.replaced.connect(self.catch_up)
-        document.classes_changed.connect(self._map_classes)
+        projects.document.classes_changed.connect(self._map_classes)
         tasks.stopping.connect(lambda: tasks.cancel(Lane.ANALYSIS))
 
     @property

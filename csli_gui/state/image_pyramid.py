@@ -30,12 +30,8 @@ class ImagePyramid:
         scale = self.shape[0] / mask.shape[0]
         length = 1.15 * scale * max(*mask.crop.shape, 1)
         offsets = np.arange(0, length, step := length / side) + (step - length) / 2
-        rows, columns = (
-            np.clip(scale * ends / 2 + offsets, 0, limit - 1).astype(int)
-            for ends, limit in zip(
-                (mask.top + mask.bottom, mask.left + mask.right), self.shape, strict=True
-            )
-        )
+        middle = scale * np.array([[mask.top + mask.bottom], [mask.left + mask.right]]) / 2
+        rows, columns = np.clip(middle + offsets, 0, np.array(self.shape)[:, None] - 1).astype(int)
         level = self.level_for(step)
         pixels = self.levels[level][np.ix_(rows >> level, columns >> level)]
         places = rows * mask.shape[0] // self.shape[0], columns * mask.shape[1] // self.shape[1]

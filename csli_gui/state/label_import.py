@@ -9,7 +9,7 @@ from csli.project.as_dataset import LABELS_PENDING
 from csli.project.identity import Content
 from csli.project.project import Project
 from csli.project.sheet import State
-from csli.utils.errors import skipping_failure
+from csli.utils.errors import CsliError, skipping_failure
 from csli.workflows.merge import import_picture
 from csli_gui.state.observable import subscribe
 from csli_gui.state.project_state import ProjectState
@@ -31,7 +31,7 @@ class LabelImport(QObject):
         self._tasks, self._projects = tasks, projects
         self._waiting: list[Callable[[], object]] = []
         subscribe(self.stop, projects.closing, tasks.stopping)
-        projects.changed.connect(self.resume)
+        subscribe(self.resume, projects.changed, projects.document.edited)
 
     @property
     def is_pending(self) -> bool:
@@ -59,6 +59,15 @@ class LabelImport(QObject):
         self._projects.opened.project.require_file()
         self._waiting.append(then)
         self.resume()
+
+    def delays_export(self, retry: Callable[[], object]) -> bool:
+        """Whether labels are missing, and `retry` follows them. Raises if no export can begin."""
+        self._projects.document.require_saved()
+        if self._tasks.is_busy(Lane.EXPORT):
+            raise CsliError("An export is still being written; wait for it, or cancel it.")
+        if is_pending := self.is_pending:
+            self.finish(retry)
+        return is_pending
 
     def resume(self) -> None:
         opened = self._projects.opened

@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, Signal
 from csli.engine.config import STARTER, SourceChoice
 from csli.io.cache import DiskCache
 from csli.project.constraints import ModelClasses, basis_of
-from csli.project.document import Document
 from csli_gui.state.project_state import ProjectState
 from csli_gui.tasks import Lane, Task, TaskRunner
 
@@ -43,11 +42,9 @@ class ModelState(QObject):
     labels_changed = Signal(bool)
     """Pictures that are not on screen have more to teach; and whether more is likely to follow."""
 
-    def __init__(
-        self, tasks: TaskRunner, projects: ProjectState, document: Document, choice: SourceChoice
-    ) -> None:
+    def __init__(self, tasks: TaskRunner, projects: ProjectState, choice: SourceChoice) -> None:
         super().__init__(tasks)
-        self._tasks, self._projects, self._document = tasks, projects, document
+        self._tasks, self._projects, self._document = tasks, projects, projects.document
         self.choice, self.cache = choice, DiskCache()
         self.opened: Pipeline | None = None
         self.base: Pipeline | None = None
@@ -57,13 +54,11 @@ class ModelState(QObject):
         self.fast: Predictor | None = None
         self.best: Predictor | None = None
         self._trainer: OnlineTrainer | None = None
-        self._adopts_classes = bool(
-            choice.model or choice.proposals or choice.scorer or choice.sources
-        )
+        self._adopts_classes = any((choice.model, choice.proposals, choice.scorer, choice.sources))
         self._replaces_base, self._base_is_kept = choice.model is not None, True
         projects.switching.connect(self._leave_project)
         projects.changed.connect(self._enter_project)
-        document.classes_changed.connect(self._rebuild)
+        projects.document.classes_changed.connect(self._rebuild)
         tasks.stopping.connect(lambda: tasks.cancel(Lane.SOURCE))
 
     @property

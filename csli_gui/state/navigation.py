@@ -8,7 +8,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.project.document import Document
 from csli.project.queries import certainties
 from csli.project.sheet import State
 from csli.workflows.review.certainty import UNKNOWN
@@ -24,9 +23,9 @@ class Navigation(QObject):
     reordered = Signal()
     """Only the pictures after the one on screen moved, or their confidences changed."""
 
-    def __init__(self, projects: ProjectState, document: Document, current: CurrentPicture) -> None:
+    def __init__(self, projects: ProjectState, current: CurrentPicture) -> None:
         super().__init__(projects)
-        self._projects, self._document, self._current = projects, document, current
+        self._projects, self._document, self._current = projects, projects.document, current
         self.index = 0
         self.rows: Sequence[int] = ()
         """Like `index`, places among the project's names."""

@@ -81,12 +81,9 @@ def open_path(path: Path, location: Path | None = None, as_truth: bool = False) 
     try:
         if _is_picture(path):
             return OpenedPath(project, [path.relative_to(folder).as_posix()], problem=problem)
-        found = _data_set(path, project)
-        return (
-            _of_data_set(project, found, problem, as_truth)
-            if found
-            else _of_folder(project, problem)
-        )
+        if found := _data_set(path, project):
+            return _of_data_set(project, found, problem, as_truth)
+        return _of_folder(project, problem)
     except BaseException:
         project.close()
         raise
@@ -122,9 +119,8 @@ def _of_data_set(
                 project.set_note(LABELS_PENDING, "yes")
                 adopt_classes(project, dataset, recorder)
     # With a file for each picture, those that have none are simply not annotated yet.
-    others = (
-        picture_names(folder) if found.format in ("labelme", "sa1b") and found.path.is_dir() else []
-    )
+    has_more = found.format in ("labelme", "sa1b") and found.path.is_dir()
+    others = picture_names(folder) if has_more else []
     if not (names := sorted({*truth, *others}, key=natural_order)):
         raise CsliError(f"{found.path}: lists no pictures")
     return OpenedPath(project, names, truth, problem, found.path, dataset.categories, dataset.files)

@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, Signal
 from csli.data.dataset import Object
 from csli.inference.steps import Step
 from csli.project.constraints import as_items, constraints_of, with_proposals
-from csli.project.document import Document
 from csli.project.sheet import Sheet, State
+from csli.utils.progress import Progress
 from csli.workflows.review.certainty import certainty
 from csli_gui.state.current_picture import CurrentPicture
 from csli_gui.state.loading import LoadedPicture
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from csli.engine.analysis import Analysis
 
 Objects = dict[int, Object]
-Compute = Callable[[Task], Iterator[Step]]
 
 
 class Observer(NamedTuple):
@@ -50,20 +49,14 @@ class Predictions(QObject):
     experimental = Observable[Objects | None](None)
     """An experiment's objects, which are counted in place of the proposed ones."""
 
-    def __init__(
-        self, tasks: TaskRunner, projects: ProjectState, document: Document, current: CurrentPicture
-    ) -> None:
+    def __init__(self, tasks: TaskRunner, projects: ProjectState, current: CurrentPicture) -> None:
         super().__init__(tasks)
-        self._tasks, self._projects, self._document, self._current = (
-            tasks,
-            projects,
-            document,
-            current,
-        )
+        self._tasks, self._projects, self._current = tasks, projects, current
+        self._document = projects.document
         self.subscribers: list[Callable[[], Observer | None]] = []
         """Each is asked after every edit whether it wants to see the run, which they then share."""
         current.analysis_changed.connect(self.cleared)
-        subscribe(self._update, current.analysis_changed, document.edited)
+        subscribe(self._update, current.analysis_changed, projects.document.edited)
         subscribe(lambda: tasks.cancel(Lane.INFERENCE), tasks.stopping, projects.switching)
 
     def _update(self) -> None:
@@ -79,23 +72,18 @@ class Predictions(QObject):
         self.is_finished = not observers
         if observers:
             said = constraints_of(sheet, analysis.evidence.categories, predictor.classes)
-            steps = partial(analysis.steps, said, replay=False)
-            self.run(
-                Lane.INFERENCE,
-                lambda task: steps(progress=task.progress),
-                analysis.objects,
-                observers,
-            )
+            steps = partial(analysis.steps, said, None, (), replay=False)
+            self.run(Lane.INFERENCE, steps, analysis.objects, observers)
 
     def run(
         self,
         lane: Lane,
-        compute: Compute,
+        compute: Callable[[Progress], Iterator[Step]],
         enlarge: Callable[[Step], Objects],
         observers: Sequence[Observer],
     ) -> None:
         def job(task: Task) -> None:
-            steps = compute(task)
+            steps = compute(task.progress)
             for observer in observers:
                 steps = observer.watch(task, steps)
             last = _last(task, steps)
@@ -141,9 +129,8 @@ class Predictions(QObject):
         if document.project is None:
             return
         with document.reporting():
-            document.project.update_from_engine(
-                picture.name, lambda sheet: with_proposals(sheet, items, predictor.basis)
-            )
+            propose = partial(with_proposals, found=items, basis=predictor.basis)
+            document.project.update_from_engine(picture.name, propose)
             sheet = document.project.sheet(picture.name, picture.content)
             self._projects.note_state(picture.name, sheet.state)
             self.proposed.emit(picture.name, certainty(sheet.items))

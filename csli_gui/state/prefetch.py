@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.project.document import Document
 from csli.project.sheet import State
 from csli.utils.errors import CsliError
 from csli_gui.state.current_picture import CurrentPicture
@@ -42,15 +41,15 @@ class Prefetcher(QObject):
         self,
         tasks: TaskRunner,
         projects: ProjectState,
-        document: Document,
         model: ModelState,
         current: CurrentPicture,
         navigation: Navigation,
         predictions: Predictions,
     ) -> None:
         super().__init__(tasks)
-        self._tasks, self._projects, self._document, self._model = tasks, projects, document, model
-        self._current, self._navigation, self._predictions = current, navigation, predictions
+        self._tasks, self._projects, self._document = tasks, projects, projects.document
+        self._model, self._current, self._navigation = model, current, navigation
+        self._predictions = predictions
         self.preparers: list[Callable[[Task, LoadedPicture], None]] = []
         """On the worker: further work for a picture that the user is about to open."""
         self.prepared: dict[str, str] = {}
@@ -68,7 +67,7 @@ class Prefetcher(QObject):
         model.changed.connect(lambda: self.predict_all(self.predicts_all))
         navigation.changed.connect(self._predict_for_order)
         # What is being prepared may be for this very picture, under constraints now out of date.
-        subscribe(self._interrupt, current.analysis_changed, document.edited, model.changed)
+        subscribe(self._interrupt, current.analysis_changed, self._document.edited, model.changed)
         subscribe(self._wake, navigation.changed, navigation.reordered)
 
     @property
@@ -123,9 +122,8 @@ class Prefetcher(QObject):
             try:
                 picture = load_picture(opened, job.name)
                 task.post(self._keep, picture)
-                analysis = job.predictor.pipeline.analyse(
-                    picture.path, lambda *_: task.check(), picture.image.pixels
-                )
+                pipeline, pixels = job.predictor.pipeline, picture.image.pixels
+                analysis = pipeline.analyse(picture.path, lambda *_: task.check(), pixels)
             except CsliError:
                 # A bad picture is reported when the user comes to it.
                 task.post(self._unreadable.add, job.name)

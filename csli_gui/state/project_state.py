@@ -33,7 +33,7 @@ class ProjectState(QObject):
 
     def __init__(self, tasks: TaskRunner, document: Document) -> None:
         super().__init__(tasks)
-        self._tasks, self._document = tasks, document
+        self._tasks, self.document = tasks, document
         self.path: Path | None = None
         self.opened: OpenedPath | None = None
         self.states: dict[str, State] = {}
@@ -71,7 +71,7 @@ class ProjectState(QObject):
         as_truth: bool = False,
     ) -> None:
         """`first` runs on the worker while no project is open."""
-        report = self._document.problem.emit
+        report = self.document.problem.emit
         if not path.exists():
             report(CsliError(f"{path}: no such file or folder"))
             return
@@ -101,7 +101,7 @@ class ProjectState(QObject):
         self._tasks.submit(Lane.PROJECT, job)
 
     def open_demo(self) -> None:
-        with self._document.reporting():
+        with self.document.reporting():
             self.open(demo_folder())
 
     def reopen(
@@ -129,26 +129,26 @@ class ProjectState(QObject):
     def close(self) -> None:
         """Once the workers have stopped."""
         if opened := self.opened:
-            self.opened = self._document.project = None
+            self.opened = self.document.project = None
             opened.project.close()
 
     def _use(self, opened: OpenedPath | None) -> None:
         self.opened = opened
         self.switching.emit()
         self.read_states()
-        self._document.open(opened.project if opened else None)
+        self.document.open(opened.project if opened else None)
         self.changed.emit()
 
     def _take(self, opened: OpenedPath) -> None:
         self._use(opened)
         if opened.problem or opened.project.warnings:
             warning = ProjectWarning(" ".join(opened.project.warnings))
-            self._document.problem.emit(opened.problem or warning)
+            self.document.problem.emit(opened.problem or warning)
         self._back_up()
         waiting, self._waiting = self._waiting, []
         for call in waiting:
             call()
 
     def _back_up(self) -> None:
-        if (project := self._document.project) and not project.is_read_only:
+        if (project := self.document.project) and not project.is_read_only:
             self._tasks.enqueue(Lane.WRITING, lambda _: project.back_up())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
+from csli.project import edits
 from csli.project.document import Document
 from csli.project.sheet import Item, Sheet
 
@@ -51,6 +52,16 @@ class Selection(QObject):
     def edit(self, title: str, edit: Callable[..., Sheet], *arguments: object) -> None:
         """Apply one of `edits` that takes a sheet and ids."""
         self._document.commit(title, lambda sheet: edit(sheet, self.ids, *arguments))
+
+    def toggle_hidden(self) -> None:
+        """With nothing selected, show all that is hidden."""
+        hide = any(not item.hidden for item in self.items)
+        ids = self.ids or [item.id for item in self._objects()]
+        self._document.commit("Hide" if hide else "Show", lambda s: edits.set_hidden(s, ids, hide))
+
+    def toggle_locked(self) -> None:
+        lock = any(not item.locked for item in self.items)
+        self.edit("Lock" if lock else "Unlock", edits.set_locked, lock)
 
     def _objects(self) -> list[Item]:
         return self._document.sheet.objects if self._document.sheet else []

@@ -8,16 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from csli.utils.errors import Cancelled, CsliError
 from csli.utils.priority import work_ahead
 from csli_gui.tasks.lanes import Lane, Priority
-from csli_gui.tasks.timers import timer
 
 # The window waits this long for the interpreter whenever a worker is running Python.
 _SWITCH_INTERVAL = 0.0005
 T = TypeVar("T")
+
+
+def timer(
+    parent: QObject, slot: Callable[[], object], ms: int = 0, repeats: bool = False
+) -> QTimer:
+    """For work that waits on the window's own thread. It is not started yet."""
+    made = QTimer(parent, singleShot=not repeats, interval=ms)
+    made.timeout.connect(slot)
+    return made
 
 
 class Task:

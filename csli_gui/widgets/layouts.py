@@ -1,43 +1,22 @@
 """Rows, columns and buttons in one call each."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QHBoxLayout,
-    QLayout,
-    QPushButton,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QLayout, QPushButton, QToolButton, QWidget
 
-L = TypeVar("L", bound=QBoxLayout)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A pair gives a part's share of the spare room, and None leaves that room empty."""
 Margins = tuple[int, int, int, int] | None
+Direction = QBoxLayout.Direction
 FLUSH = (0, 0, 0, 0)
 
 
-def row(
-    holder: QWidget | None, *parts: Part, margins: Margins = None, gap: int = -1
-) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), holder, parts, margins, gap)
-
-
-def column(
-    holder: QWidget | None, *parts: Part, margins: Margins = None, gap: int = -1
-) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), holder, parts, margins, gap)
-
-
-def _filled(
-    layout: L, holder: QWidget | None, parts: Sequence[Part], margins: Margins, gap: int
-) -> L:
-    if holder:
-        holder.setLayout(layout)
+def _box(
+    way: Direction, holder: QWidget | None, *parts: Part, margins: Margins = None, gap: int = -1
+) -> QBoxLayout:
+    layout = QBoxLayout(way, holder)
     if margins:
         layout.setContentsMargins(*margins)
     layout.setSpacing(gap)
@@ -50,6 +29,9 @@ def _filled(
         else:
             layout.addLayout(item, share)
     return layout
+
+
+row, column = partial(_box, Direction.LeftToRight), partial(_box, Direction.TopToBottom)
 
 
 def push_button(text: str, run: Callable[[], object]) -> QPushButton:

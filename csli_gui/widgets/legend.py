@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -39,9 +39,8 @@ class LegendBar(QWidget):
             def write(text: str, gap: int) -> None:
                 nonlocal x
                 text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, self.width() - x)
-                painter.drawText(
-                    QRect(x, 0, self.width(), self.height()), Qt.AlignmentFlag.AlignVCenter, text
-                )
+                box = self.rect().adjusted(x, 0, 0, 0)
+                painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
                 x += metrics.horizontalAdvance(text) + gap
 
             if legend.ramp:

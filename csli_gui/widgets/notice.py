@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from csli_gui.widgets.layouts import row
+from csli_gui.widgets.layouts import push_button, row
 from csli_gui.widgets.text import plain_label
 
 Offers = dict[str, Callable[[], object]]
@@ -37,11 +37,10 @@ class Notice(QFrame):
             button.deleteLater()
         self.buttons = {}
         for title, action in {**(offers or {}), "Dismiss": self.dismiss}.items() if message else ():
-            self.buttons[title] = QPushButton(title)
-            self.buttons[title].clicked.connect(self.answered)
-            self.buttons[title].clicked.connect(lambda _=False, action=action: action())
-            self.buttons[title].setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            self._layout.addWidget(self.buttons[title])
+            button = self.buttons[title] = push_button(title, self.answered.emit)
+            button.clicked.connect(lambda _=False, action=action: action())
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._layout.addWidget(button)
         self.label.setText(message)
         self.setVisible(bool(message))
 

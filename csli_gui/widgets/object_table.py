@@ -3,22 +3,14 @@
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QEvent,
-    QItemSelection,
-    QItemSelectionModel,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QEvent, QItemSelection, Signal
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QHeaderView
 
 from csli_gui.state import ViewState
-from csli_gui.widgets.tables import ROOT, Index, Role, Table
+from csli_gui.widgets.tables import ROOT, Index, Role, RowModel, Table
 from csli_gui.widgets.text import digits_width
 
-_HEADINGS = ("Object", "Confidence", "IoU")
 _TEXT, _ICON, _FONT = map(int, (Role.DisplayRole, Role.DecorationRole, Role.FontRole))
 
 
@@ -28,11 +20,12 @@ class ObjectRow(NamedTuple):
     texts: list[str]
 
 
-class _Objects(QAbstractTableModel):
+class _Objects(RowModel):
+    headings = dict.fromkeys(("Object", "Confidence", "IoU"), "")
+
     def __init__(self, view: ViewState) -> None:
         super().__init__(view)
         self._view = view
-        self.rows: list[ObjectRow] = []
         self._bold = QFont()
         self._bold.setBold(True)
 
@@ -44,16 +37,6 @@ class _Objects(QAbstractTableModel):
                 self.changePersistentIndex(index, ROOT)
         self.rows = rows
         self.layoutChanged.emit()
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index = ROOT) -> int:
-        return len(_HEADINGS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
-        is_heading = orientation == Qt.Orientation.Horizontal and role == _TEXT
-        return _HEADINGS[section] if is_heading else None
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role == _TEXT:
@@ -107,9 +90,8 @@ class ObjectTable(Table):
                 selection.select(self._objects.index(span[0], 0), self._objects.index(span[-1], 2))
             if places:
                 self.scrollTo(self._objects.index(places[-1], 0))
-            self.selectionModel().select(
-                selection, QItemSelectionModel.SelectionFlag.ClearAndSelect
-            )
+            model = self.selectionModel()
+            model.select(selection, model.SelectionFlag.ClearAndSelect)
         self._is_refreshing = False
 
     def leaveEvent(self, event: QEvent) -> None:

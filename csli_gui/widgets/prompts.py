@@ -1,18 +1,18 @@
 """Dialogs that ask one thing. None blocks: the answer goes to a function."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from csli.utils.errors import AlreadyExists, CsliError
 from csli.utils.outputs import OutputKind, require_output
+from csli_gui.state import ModelState, ProjectState
+from csli_gui.tasks import TaskRunner
 
-T = TypeVar("T")
 MODELS = "CSLI models (*.csli);;All files (*)"
 
 
@@ -25,30 +25,26 @@ def confirm(parent: QWidget, question: str, verb: str, then: Callable[[], object
     ask(parent, question, {verb: then})
 
 
-def confirm_replacing(parent: QWidget, path: Path, then: Callable[[], object]) -> None:
-    confirm(parent, f"{path} exists already. Replace it?", "Replace", then)
-
-
 def ask(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> None:
-    box = QMessageBox(
-        QMessageBox.Icon.Question, "CSLI", "", QMessageBox.StandardButton.Cancel, parent
-    )
+    box = QMessageBox(QMessageBox.Icon.Question, "CSLI", question, parent=parent)
+    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
     box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(question)
     for verb, then in answers.items():
         button = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
         button.clicked.connect(lambda _=False, then=then: then())
     open_once(box)
 
 
-def choose(
-    parent: QWidget, title: str, prompt: str, options: Mapping[str, T], then: Callable[[T], object]
+def ask_text(
+    parent: QWidget, title: str, prompt: str, then: Callable[[str], object], *options: str
 ) -> None:
+    """One of `options`, or without any whatever is typed."""
     dialog = QInputDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setLabelText(prompt)
-    dialog.setComboBoxItems(list(options))
-    dialog.textValueSelected.connect(lambda text: then(options[text]))
+    if options:
+        dialog.setComboBoxItems(options)
+    dialog.textValueSelected.connect(lambda text: then(text) if text.strip() else None)
     open_once(dialog)
 
 
@@ -57,10 +53,16 @@ class PathChooser:
     """Asks for a file or a folder, and reports it if using that fails."""
 
     parent: QWidget
-    start: Callable[[], Path | None]
-    inputs: Callable[[], Iterable[Path | None]]
-    """The files that are being read from, which no output may replace."""
-    report: Callable[[CsliError], object]
+    tasks: TaskRunner
+    projects: ProjectState
+    model: ModelState
+
+    def inputs(self) -> tuple[Path, ...]:
+        """The files that are being read from, which no output may replace."""
+        return (*filter(None, self.model.choice.files), *self.projects.files())
+
+    def confirm_replacing(self, path: Path, then: Callable[[], object]) -> None:
+        confirm(self.parent, f"{path} exists already. Replace it?", "Replace", then)
 
     def __call__(
         self,
@@ -71,12 +73,12 @@ class PathChooser:
         output: OutputKind | None = None,
     ) -> None:
         """Without `kinds`, asks for a folder. A file of the `output` kind obeys the usual rule."""
-        dialog = QFileDialog(self.parent, title, str(self.start() or ""), kinds or "")
+        dialog = QFileDialog(self.parent, title, str(self.projects.folder or ""), kinds or "")
+        mode = QFileDialog.FileMode
         dialog.setFileMode(
-            QFileDialog.FileMode.ExistingFile if kinds else QFileDialog.FileMode.Directory
+            mode.AnyFile if save_as else mode.ExistingFile if kinds else mode.Directory
         )
         if save_as:
-            dialog.setFileMode(QFileDialog.FileMode.AnyFile)
             dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
             dialog.setDefaultSuffix(Path(save_as).suffix)
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
@@ -88,9 +90,9 @@ class PathChooser:
                     require_output(path, output, self.inputs(), overwrite)
                 then(path)
             except AlreadyExists:
-                confirm_replacing(self.parent, path, partial(chosen, path, True))
+                self.confirm_replacing(path, partial(chosen, path, True))
             except CsliError as error:
-                self.report(error)
+                self.tasks.failed.emit(error)
 
         dialog.fileSelected.connect(lambda name: chosen(Path(name)))
         open_once(dialog)

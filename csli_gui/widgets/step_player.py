@@ -40,7 +40,7 @@ class StepSequence(QObject):
         return self.is_complete and self.index + 1 == len(self.ticks)
 
     def title(self, index: int) -> str:
-        return f"Step {index + 1} of {len(self.ticks)}."
+        return ""
 
     def seek(self, index: int) -> None: ...
 

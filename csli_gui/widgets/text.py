@@ -3,16 +3,12 @@
 import html
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 
 def plain_label(text: str = "", wrap: bool = False) -> QLabel:
-    label = QLabel()
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(wrap)
-    label.setText(text)
-    return label
+    return QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
 
 
 def plain_tip(text: str) -> str:
@@ -47,9 +43,3 @@ def embolden(widget: QWidget, is_bold: bool = True) -> None:
 
 def digits_width(widget: QWidget, digits: int) -> int:
     return digits * widget.fontMetrics().horizontalAdvance("0")
-
-
-def native_keys(keys: str) -> str:
-    """The first of a command's keys, as this system names it."""
-    first = QKeySequence.listFromString(keys)[0]
-    return first.toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")

@@ -63,6 +63,7 @@ def check_window(folder, share):
     from csli.engine.config import SourceChoice
     from csli.io.formats.coco_writer import write_results
     from csli_gui.app.main_window import MainWindow
+    from csli_gui.tasks import Lane
 
     def scored(path):
         shape = picture_shape(path)
@@ -71,15 +72,20 @@ def check_window(folder, share):
 
     pictures, sizes = write_pictures(folder / "pictures", PICTURES * share), []
     write_results(folder / "masks.json", [csli.Category("bar")], map(scored, pictures.iterdir()))
-    application, window = QApplication([]), MainWindow(SourceChoice(proposals=folder / "masks.json"))
-    session = window.session
+    application, window = (
+        QApplication([]),
+        MainWindow(SourceChoice(proposals=folder / "masks.json")),
+    )
+    context = window.context
     window.show()
-    session.library.open(pictures)
+    context.projects.open(pictures)
     for index in range(round(PICTURES * share)):
-        while not session.analysis or session.bridge.is_busy("inference", "repair"):
+        while not context.current.analysis or context.tasks.is_busy(
+            Lane.INFERENCE, Lane.EARLIER_ROUNDS
+        ):
             application.processEvents()
             time.sleep(0.002)
-        assert session.index == index and session.editor.sheet.objects
+        assert context.navigation.index == index and context.document.sheet.objects
         # An event loop would do this by itself.
         application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         application.processEvents()

@@ -35,7 +35,9 @@ from PySide6.QtWidgets import (
 from tiny_folder import write_tiny_folder
 
 from csli.engine.config import SourceChoice
+from csli_gui.annotate.option_bar import OptionBar
 from csli_gui.app.main_window import MainWindow
+from csli_gui.tasks import Lane
 
 SITTING = 500
 """Actions between restarts."""
@@ -44,16 +46,16 @@ WITH_NETWORKS = 5
 HANG = 180
 # These would end the sitting, or leave the tiny pictures or the chosen source.
 LEFT_OUT = {"quit", "demo", "starter"}
-FOREGROUND = ("folder", "picture", "source", "analysis", "repair", "alike", "click", "export")
-FOREGROUND += (Lane.REGIONS, Lane.REGION_MAP)
+FOREGROUND = (Lane.PROJECT, Lane.CLICK, Lane.EXPORT, Lane.REGIONS, Lane.REGION_MAP)
+FOREGROUND += (Lane.PICTURE, Lane.SOURCE, Lane.ANALYSIS, Lane.INFERENCE, Lane.FIND_SIMILAR)
 CLASS_NAMES = ("disc", "block", "<b>ünï</b> & co", "=1+1", "class #2", " ", "sky")
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 
 
 class Monkey:
     def __init__(self, window, chance):
-        self.window, self.chance, self.canvas = window, chance, window.view.canvas
-        self.commands = [c for c in window.commands.commands if c.id not in LEFT_OUT]
+        self.window, self.chance, self.canvas = window, chance, window.context.picture.canvas
+        self.commands = [c for *_, c in window.commands.rows if c.id not in LEFT_OUT]
 
     def act(self):
         """Do one thing, and say what it was."""
@@ -129,7 +131,7 @@ class Monkey:
         return type(widget).__name__
 
     def type_class(self):
-        line = self.window.options.category.lineEdit()
+        line = self.window.findChild(OptionBar).category.lineEdit()
         line.setText(self.chance.choice(CLASS_NAMES))
         QTest.keyClick(line, Qt.Key.Key_Return)
 
@@ -147,7 +149,7 @@ class Monkey:
         elif self.chance.random() < 0.1 or not self.control(dialog):
             dialog.close()
         else:
-            self._wait_for("finding", "contact sheet")
+            self._wait_for(Lane.LABEL_REVIEW, Lane.GALLERY)
         if not QApplication.activeModalWidget():
             self.window.activateWindow()
             QTest.qWaitForWindowActive(self.window)
@@ -161,7 +163,7 @@ class Monkey:
             assert before[1] == after[1], "the engine changed a confirmed object"
 
     def _wait_for(self, *lanes):
-        while self.window.session.bridge.is_busy(*lanes):
+        while self.window.context.tasks.is_busy(*lanes):
             QTest.qWait(1)
             time.sleep(0.002)
 
@@ -178,7 +180,7 @@ def play(window, actions, chance, done, faults):
         assert not found, f"screen and store differ: {'; '.join(found)}"
     while dialog := QApplication.activeModalWidget():
         dialog.close()
-    window.transfer.cancel()
+    window.context.tasks.stopping.emit()
     assert window.close(), "the window would not close"
 
 
@@ -193,17 +195,17 @@ def sitting(scratch, seed, number, is_fused, actions):
     folder = scratch / f"pictures {number // 3}"
     masks = write_tiny_folder(folder, number // 3)
     window = MainWindow(SourceChoice(proposals=masks if is_fused else None))
-    window.session.cache.folder = scratch / "cache"
+    window.context.model.cache.folder = scratch / "cache"
     window.resize(900, 600)
     window.show()
     QTest.qWaitForWindowActive(window)
-    window.session.library.open(folder)
+    window.context.projects.open(folder)
     try:
         play(window, actions, random.Random(f"{seed} {number}"), done, faults)
     except Exception as error:
         faults.append(error)
-        window.laboratory.playback.stop()
-        window.session.close()
+        window.context.tasks.shutdown()
+        window.context.projects.close()
     return done, "".join(traceback.format_exception(faults[0])) if faults else ""
 
 

@@ -1,16 +1,20 @@
 """The brush, the eraser and the scribble."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPainter
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainter, QPainterPath
 
 from csli.data.masks import Mask
 from csli.data.rasterize import Point, Stroke, capsule
 from csli.project import edits
 from csli.project.sheet import Item, Sheet
-from csli_gui.annotate.tools.tool import Tool, ToolServices, pens
-from csli_gui.canvas import EXCLUDE, INCLUDE, LiveStroke, Pointer, Viewport, outlined
+from csli_gui.annotate.tools.tool import Tool, draw_outline
+from csli_gui.canvas import LiveStroke, Pointer, Viewport, outlined
+from csli_gui.canvas.colours import EXCLUDE, INCLUDE
 
 # A long jump is painted in pieces, so that its cost follows its area and not its box.
 _LONGEST_PIECE = 200
@@ -21,13 +25,10 @@ class Brush(Tool):
     hint = (
         "Drag to paint; right-drag or Shift erases. [ and ] change the size. N starts a new object."
     )
-
-    def __init__(self, services: ToolServices) -> None:
-        super().__init__(services)
-        self._stroke: Stroke | None = None
-        self._adds = True
-        self._bounds: list[Mask] = []
-        self._at: Point | None = None
+    _stroke: Stroke | None = None
+    _adds = True
+    _bounds: Sequence[Mask] = ()
+    _at: Point | None = None
 
     @property
     def radius(self) -> float:
@@ -60,36 +61,27 @@ class Brush(Tool):
             self._bounds = edits.obstacles(sheet, target, options.protect)
         else:
             return False
-        self.presenter.show_stroke(
-            LiveStroke(stroke.live, target, self._adds, options.paints_ignored)
-        )
+        live = LiveStroke(stroke.live, target, self._adds, options.paints_ignored)
+        self.presenter.show_stroke(live)
         return True
 
     def dab(self, start: Point, end: Point, stroke: Stroke) -> Mask:
         return capsule(start, end, self.radius, stroke.live.shape)
 
     def drag(self, pointer: Pointer) -> None:
-        (x0, y0), (x1, y1) = self._at or pointer.point, pointer.point
+        last = self._at or pointer.point
         self.hover(pointer)
-        if self._stroke is None:
-            return
-        pieces = math.ceil(math.hypot(x1 - x0, y1 - y0) / max(_LONGEST_PIECE, 2 * self.radius)) or 1
-        for piece in range(pieces):
-            start, end = (
-                (x0 + (x1 - x0) * n / pieces, y0 + (y1 - y0) * n / pieces)
-                for n in (piece, piece + 1)
-            )
-            self.show(self.dab(start, end, self._stroke), self._stroke)
+        if self._stroke:
+            pieces = math.dist(last, pointer.point) / max(_LONGEST_PIECE, 2 * self.radius)
+            points = np.linspace(last, pointer.point, (math.ceil(pieces) or 1) + 1).tolist()
+            for start, end in pairwise(map(tuple, points)):
+                self.show(self.dab(start, end, self._stroke), self._stroke)
 
     def show(self, dab: Mask, stroke: Stroke) -> None:
         clear = dab.less(self._bounds)
         stroke.add(dab := clear if self._adds else dab - clear)
         if dab.area:
             self.canvas.patch(dab.window)
-
-    def release(self, pointer: Pointer) -> None:
-        self.drag(pointer)
-        self.accept()
 
     def accept(self) -> None:
         if stroke := self._stroke:
@@ -114,12 +106,9 @@ class Brush(Tool):
 
     def draw(self, painter: QPainter, view: Viewport) -> None:
         if self._at:
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            for pen in pens():
-                painter.setPen(pen)
-                painter.drawEllipse(
-                    view.to_pane(QPointF(*self._at)), *[self.radius * view.scale] * 2
-                )
+            outline = QPainterPath()
+            outline.addEllipse(view.to_pane(QPointF(*self._at)), *[self.radius * view.scale] * 2)
+            draw_outline(painter, outline)
 
 
 class Eraser(Brush):

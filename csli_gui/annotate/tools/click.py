@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtGui import QPainter
 
@@ -10,7 +11,8 @@ from csli.data.rasterize import Point
 from csli.project import edits
 from csli.sources.interactive.sam import Prompt
 from csli_gui.annotate.tools.tool import Tool, ToolServices, draw_dot, draw_path
-from csli_gui.canvas import EXCLUDE, PENDING, Pointer, Viewport, outlined
+from csli_gui.canvas import Pointer, Viewport, outlined
+from csli_gui.canvas.colours import EXCLUDE, PENDING
 from csli_gui.shell import Command
 from csli_gui.tasks import Lane
 
@@ -37,9 +39,7 @@ class Click(Tool):
         self._segmenter.improved.connect(self._ask_again)
 
     def commands(self) -> list[Command]:
-        return [
-            Command("cycle", "Part or whole", "T", self.cycle, lambda: self.canvas.tool is self)
-        ]
+        return [Command("cycle", "Part or whole", "T", self.cycle, self.is_in_hand)]
 
     def _ask_again(self) -> None:
         if self.is_drawing or self._hovered:
@@ -107,15 +107,13 @@ class Click(Tool):
             self._segmenter.ask(prompt, self._cycle, True, self._answered)
         elif hovered:
             single = Prompt(((hovered, True),))
-            self._segmenter.ask(
-                single, self._cycle, False, lambda mask, _: self._previewed(mask, hovered)
-            )
+            self._segmenter.ask(single, self._cycle, False, partial(self._previewed, hovered))
         else:
             self.tasks.cancel(Lane.CLICK)
             self._show(None)
         self.canvas.update()
 
-    def _previewed(self, mask: Mask | None, at: Point) -> None:
+    def _previewed(self, at: Point, mask: Mask | None, _is_final: bool) -> None:
         self._show(mask)
         if self._hovered != at:
             self._ask()

@@ -65,6 +65,9 @@ class Polygon(PathTool):
         else:
             super().press(pointer)
 
+    def release(self, pointer: Pointer) -> None:
+        """The shape goes on."""
+
     def double_click(self, pointer: Pointer) -> None:
         self.accept()
 
@@ -92,10 +95,6 @@ class Lasso(PathTool):
         if self.points:
             self.press(pointer)
 
-    def release(self, pointer: Pointer) -> None:
-        self.drag(pointer)
-        self.accept()
-
 
 class Split(Lasso):
     id, title, key = "split", "Split along a line", "X"
@@ -107,9 +106,7 @@ class Split(Lasso):
 
         line = traced(points, self.canvas.viewport.shape)
         crossed = (item for item in self.painter.erasable() if item.mask.intersection(line))
-        ids, cut = (
-            self.selection.ids or [item.id for item in crossed],
-            partial(split_along, line=points),
-        )
+        ids = self.selection.ids or [item.id for item in crossed]
+        cut = partial(split_along, line=points)
         if not self.document.commit("Split", lambda sheet: edits.split(sheet, ids, cut)):
             self.document.said.emit("Nothing was split: the line must cross the whole object.")

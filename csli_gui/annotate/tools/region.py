@@ -8,7 +8,8 @@ from csli.data.masks import Mask
 from csli.data.rasterize import Point
 from csli.project import edits
 from csli_gui.annotate.tools.tool import Tool, ToolServices
-from csli_gui.canvas import EXCLUDE, PENDING, Layer, Pointer, outlined, outlined_groups
+from csli_gui.canvas import Layer, Pointer, outlined, outlined_groups
+from csli_gui.canvas.colours import EXCLUDE, PENDING
 from csli_gui.state import REGION_TOOL
 
 
@@ -32,7 +33,7 @@ class RegionTool(Tool):
         return self._last is not None
 
     def activate(self) -> None:
-        if self.canvas.tool is not self:
+        if not self.is_in_hand():
             return
         layers: list[Layer] = []
         if found := self._regions.found:
@@ -72,10 +73,6 @@ class RegionTool(Tool):
             self._touch(np.union1d(self._touched, self._under(self._last, pointer.point)))
             self._last = pointer.point
 
-    def release(self, pointer: Pointer) -> None:
-        self.drag(pointer)
-        self.accept()
-
     def accept(self) -> None:
         if self.is_drawing and len(self._touched) and (found := self._regions.found):
             parts, numbers = self._regions.parts, self._regions.full_size
@@ -88,11 +85,8 @@ class RegionTool(Tool):
         self.abandon()
 
     def _save(self, pixels: Mask) -> None:
-        sheet, options, target = (
-            self.document.sheet,
-            self.painter.options,
-            self.painter.target(True),
-        )
+        sheet, options = self.document.sheet, self.painter.options
+        target = self.painter.target(starts_new=True)
         stuff = {key for key, entry in self.document.classes.items() if entry.stuff}
         is_labelling = self._adds and not options.paints_ignored
         if is_labelling and sheet and options.protect and target and target.class_id in stuff:

@@ -41,16 +41,16 @@ class Snap(Brush):
             return
         window = window_for(image.shape, self.canvas.visible_window(), _SIDE)
 
-        def compute(task: Task) -> None:
+        def compute(task: Task) -> Superpixels:
             task.progress("Finding edges", 0.3)
             from csli.sources.interactive.superpixels import Superpixels
 
-            task.post(self._ready, Superpixels(Crop(image.pixels, window, _SIDE)))
+            return Superpixels(Crop(image.pixels, window, _SIDE))
 
         if window != self._window:
             self._forget()
             self._window = window
-            self.tasks.submit(Lane.SUPERPIXELS, compute)
+            self.tasks.run(Lane.SUPERPIXELS, compute, self._ready)
 
     def _ready(self, superpixels: Superpixels) -> None:
         self.superpixels = superpixels
@@ -70,8 +70,6 @@ class Snap(Brush):
         return self._grid.mask(fresh)
 
     def save(self, pixels: Mask) -> None:
-        super().save(
-            self._grid.mask(self._painted, follow_edges=True)
-            if self._grid and pixels.area
-            else pixels
-        )
+        if self._grid and pixels.area:
+            pixels = self._grid.mask(self._painted, follow_edges=True)
+        super().save(pixels)

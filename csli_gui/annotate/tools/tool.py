@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from csli.data.rasterize import Point
 from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
 from csli_gui.annotate.painter import Painter
 from csli_gui.annotate.presenter import AnnotationPresenter
-from csli_gui.canvas import PointerHandler, Viewport
+from csli_gui.canvas import Pointer, PointerHandler, Viewport
 from csli_gui.shell import Command
 from csli_gui.state import CurrentPicture, RegionState
 from csli_gui.tasks import TaskRunner
@@ -56,12 +56,19 @@ class Tool(PointerHandler):
         name = self.document.classes[target.class_id].name
         return f"{'Selected' if target.mask.area else 'New'} {name}.  {self.hint}"
 
+    def is_in_hand(self) -> bool:
+        return self.canvas.tool is self
+
     def commands(self) -> list[Command]:
         """Further rows of the Tools menu."""
         return []
 
     def activate(self) -> None:
         """The tool was chosen, or the view changed while it is in hand."""
+
+    def release(self, pointer: Pointer) -> None:
+        self.drag(pointer)
+        self.accept()
 
     def accept(self) -> None:
         """Save the shape in progress."""
@@ -77,22 +84,21 @@ class Tool(PointerHandler):
         self.abandon()
 
 
-def pens() -> tuple[QPen, QPen]:
+def draw_outline(painter: QPainter, outline: QPainterPath) -> None:
     """Dark under light, to show on any picture."""
-    return QPen(QColor(0, 0, 0, 170), 3), QPen(QColor("white"), 1.2)
+    painter.strokePath(outline, QPen(QColor(0, 0, 0, 170), 3))
+    painter.strokePath(outline, QPen(QColor("white"), 1.2))
 
 
 def draw_path(painter: QPainter, view: Viewport, points: list[Point]) -> None:
-    path = QPolygonF([view.to_pane(QPointF(*point)) for point in points])
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in pens():
-        painter.setPen(pen)
-        painter.drawPolyline(path)
+    outline = QPainterPath()
+    outline.addPolygon([view.to_pane(QPointF(*point)) for point in points])
+    draw_outline(painter, outline)
 
 
 def draw_dot(painter: QPainter, view: Viewport, point: Point, include: bool = True) -> None:
     centre = view.to_pane(QPointF(*point))
-    painter.setPen(pens()[1])
+    painter.setPen(QPen(QColor("white"), 1.2))
     painter.setBrush(QColor("#009e73" if include else "#d55e00"))
     painter.drawEllipse(centre, 5.5, 5.5)
     painter.drawLine(centre - QPointF(3, 0), centre + QPointF(3, 0))
