@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from csli.engine.config import SourceChoice
 from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
-from csli_gui.annotate.painter import ToolOptions
+from csli_gui.annotate.mask_editor import ToolOptions
 from csli_gui.annotate.toolbox import Toolbox
 from csli_gui.app.main_window import MainWindow
 from csli_gui.debugger.playback import Playback

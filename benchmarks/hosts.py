@@ -28,7 +28,7 @@ class Csli:
 
     def brush(self):
         from csli_gui.annotate.class_list import ClassList
-        from csli_gui.annotate.painter import ToolOptions
+        from csli_gui.annotate.mask_editor import ToolOptions
 
         self.window.findChild(ClassList).use_named("thing")
         self.window.commands["brush"].trigger()

@@ -10,9 +10,9 @@ from csli_gui.annotate.display_button import DisplayButton
 from csli_gui.annotate.find_similar import FindSimilar
 from csli_gui.annotate.hints import Hints
 from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
+from csli_gui.annotate.mask_editor import MaskEditor, ToolOptions
 from csli_gui.annotate.model_classes import ModelClassOffer
 from csli_gui.annotate.option_bar import OptionBar
-from csli_gui.annotate.painter import Painter, ToolOptions
 from csli_gui.annotate.picture_list import PictureList
 from csli_gui.annotate.picture_status import PictureStatus
 from csli_gui.annotate.presenter import AnnotationPresenter
@@ -26,14 +26,14 @@ from csli_gui.state import subscribe
 def install(c: Context) -> None:
     document, canvas, docks = c.document, c.picture.canvas, c.docks
     classes, options = ClassList(document, c.selection), ToolOptions(c.window)
-    painter = Painter(document, c.selection, classes, options)
+    editor = MaskEditor(document, c.selection, classes, options)
     presenter = AnnotationPresenter(c.picture, document, c.selection, c.view)
     c.picture.presenters.append(presenter)
     subscribe(presenter.changed.emit, classes.changed, options.changed)
     options.resized.connect(canvas.update)
     segmenter = InteractiveSegmenter(c.tasks, c.model, c.current)
     c.prefetcher.preparers.append(segmenter.prepare_ahead)
-    services = ToolServices(c.tasks, c.current, painter, presenter, segmenter, c.regions)
+    services = ToolServices(c.tasks, c.current, editor, presenter, segmenter, c.regions)
     toolbox = Toolbox(services, c.view)
     c.predictions.counted.connect(partial(report_shortfalls, c.notice))
 
@@ -41,7 +41,7 @@ def install(c: Context) -> None:
     bar.category.chosen.connect(lambda _: canvas.setFocus())
     bar.category.chosen.connect(lambda name: classes.use_named(name, for_selection=True))
     _install_pictures(c)
-    _install_edits(c, painter, toolbox, bar, panel)
+    _install_edits(c, editor, toolbox, bar, panel)
     _install_tools(c, options, toolbox)
 
     for group in (("previous", "next", "done", "flag"), ("undo", "redo"), ("fit",)):
@@ -78,10 +78,10 @@ def _install_pictures(c: Context) -> None:
     c.commands.add("Help", 1, Command("hints", "Hints for beginners", "", hints.toggle, checked=lambda: not hints.isHidden()))
 
 
-def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBar, panel: ClassPanel) -> None:
-    document, selection, classes, add, can_edit = c.document, c.selection, painter.classes, c.commands.add, c.document.is_editable
+def _install_edits(c: Context, editor: MaskEditor, toolbox: Toolbox, bar: OptionBar, panel: ClassPanel) -> None:
+    document, selection, classes, add, can_edit = c.document, c.selection, editor.classes, c.commands.add, c.document.is_editable
     offer = ModelClassOffer(c.projects, c.model, c.notice)
-    finder = FindSimilar(c.tasks, c.model, c.current, painter)
+    finder = FindSimilar(c.tasks, c.model, c.current, editor)
     finder.searched.connect(c.predictions.found_similar)
     classes.added.connect(lambda: offer.offer_to_drop())
 
@@ -106,8 +106,8 @@ def _install_edits(c: Context, painter: Painter, toolbox: Toolbox, bar: OptionBa
     add("Edit", 30,
         Command("delete", "Delete", "Del; Ctrl+Backspace", partial(selection.edit, "Delete", edits.delete), has_selection),
         Command("merge", "Merge the selected objects", "M", partial(selection.edit, "Merge", edits.merge), lambda: has_selection() and len(selection.ids) > 1),
-        Command("fill_holes", "Fill holes", "J", painter.fill_holes, has_selection),
-        Command("remove_specks", "Remove specks", "Shift+J", painter.remove_specks, has_selection),
+        Command("fill_holes", "Fill holes", "J", editor.fill_holes, has_selection),
+        Command("remove_specks", "Remove specks", "Shift+J", editor.remove_specks, has_selection),
         Command("hide", "Hide or show", "H", selection.toggle_hidden, can_edit),
         Command("lock", "Lock or unlock", "Ctrl+L", selection.toggle_locked, has_selection))
     add("Edit", 40, Command("find_again", "Find objects again, deleted ones too", "", partial(document.commit, "Find objects again", edits.forget_deletions), can_edit))

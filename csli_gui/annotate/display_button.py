@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider, QToolButton, QWidget, QWidgetAction
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QMenu,
+    QSlider,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
 
 from csli_gui.annotate.presenter import AnnotationPresenter
 from csli_gui.canvas import Style
@@ -22,9 +30,10 @@ class DisplayButton(QToolButton):
         self.tone = [
             self._slider(title, -1, 0, self._retone) for title in ("Brightness", "Contrast")
         ]
-        action = QWidgetAction(self)
+        action = QWidgetAction(menu := QMenu(self))
         action.setDefaultWidget(holder)
-        self.addAction(action)
+        menu.addAction(action)
+        self.setMenu(menu)
 
     def _slider(self, title: str, least: int, value: float, change: Callable[[], None]) -> QSlider:
         slider = QSlider(Qt.Orientation.Horizontal)

@@ -11,7 +11,7 @@ from csli.project.sheet import ALIKE, Item
 from csli.trace.run import Run
 from csli.utils.errors import CsliError
 from csli.utils.text import counted
-from csli_gui.annotate.painter import Painter
+from csli_gui.annotate.mask_editor import MaskEditor
 from csli_gui.state import CurrentPicture, ModelState, subscribe
 from csli_gui.tasks import Lane, Task, TaskRunner
 
@@ -21,12 +21,12 @@ class FindSimilar(QObject):
     """The `Run` of a search, after its objects are stored."""
 
     def __init__(
-        self, tasks: TaskRunner, model: ModelState, current: CurrentPicture, painter: Painter
+        self, tasks: TaskRunner, model: ModelState, current: CurrentPicture, editor: MaskEditor
     ) -> None:
         super().__init__(tasks)
         self._tasks, self._model, self._current = tasks, model, current
-        self._document, self._selection = painter.document, painter.selection
-        self._classes = painter.classes
+        self._document, self._selection = editor.document, editor.selection
+        self._classes = editor.classes
         subscribe(lambda: tasks.cancel(Lane.FIND_SIMILAR), current.changed, tasks.stopping)
 
     def find(self) -> None:

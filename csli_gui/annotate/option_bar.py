@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from csli.project.document import Document
 from csli_gui.annotate.class_box import ClassBox
 from csli_gui.annotate.class_list import ClassList
-from csli_gui.annotate.painter import LARGEST_BRUSH, ToolOptions
+from csli_gui.annotate.mask_editor import LARGEST_BRUSH, ToolOptions
 from csli_gui.canvas.colours import swatch
 from csli_gui.state import subscribe
 from csli_gui.widgets import digits_width, plain_label, row

@@ -16,7 +16,7 @@ _VIEW_SETTLES = 300
 class Toolbox(QObject):
     def __init__(self, services: ToolServices, view: ViewState) -> None:
         super().__init__(view)
-        self._document, self._selection = services.painter.document, services.painter.selection
+        self._document, self._selection = services.editor.document, services.editor.selection
         self._view, self._canvas = view, services.presenter.canvas
         kinds: list[type[Tool]] = [resolve_name(f"{__package__}.tools.{place}") for place in TOOLS]
         self.tools = {kind.id: kind(services) for kind in kinds}

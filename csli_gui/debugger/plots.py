@@ -218,5 +218,6 @@ def _noise_models(scene: Scene) -> list[tuple[str, NoiseModel]]:
         zip([0, *groups[scene.observations.proposal]], [scene.noise, *scene.noises], strict=True)
     )
     sources = np.array([proposal.source for proposal in scene.evidence.proposals], str)
-    names = (mode(sources[groups == n].tolist() or ["unused"]) for n in range(len(noises)))
+    owns = (sources[groups == n].tolist() or ["unused"] for n in range(len(noises)))
+    names = (mode(own) + " etc." * (len(set(own)) > 1) for own in owns)
     return [(name, used.get(n, noises[n])) for n, name in enumerate(names)]

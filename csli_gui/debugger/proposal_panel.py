@@ -10,7 +10,7 @@ from csli_gui.state import CurrentPicture, ViewState, subscribe
 from csli_gui.widgets import Index, Table, column, digits_width, push_button, row
 
 # In digits' widths; the last column takes what is left.
-_WIDTHS = (12, 11, 10, 11, 5, 5, 5, 7)
+_WIDTHS = (13, 11, 10, 10, 5, 5, 5, 7)
 
 
 class _ScoreEditor(QStyledItemDelegate):

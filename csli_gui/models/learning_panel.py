@@ -29,14 +29,14 @@ class LearningPanel(QScrollArea):
         super().__init__(widgetResizable=True)
         self._document, self._model = document, model
         self._trainer, self._prefetcher = trainer, prefetcher
-        self.status, self.verdict, self.progress = (plain_label(wrap=True) for _ in range(3))
+        self.status, self.summary, self.progress = (plain_label(wrap=True) for _ in range(3))
         self.plot = AccuracyPlot()
         heading = plain_label("Accuracy before you corrected")
         embolden(heading)
         buttons = [action_button(action) for action in actions]
         for button in buttons:
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        parts = self.status, heading, self.plot, self.verdict, *buttons, self.progress
+        parts = self.status, heading, self.plot, self.summary, *buttons, self.progress
         column(content := QWidget(), *parts, None, margins=(8, 8, 8, 8))
         self.setWidget(content)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,12 +52,12 @@ class LearningPanel(QScrollArea):
         if recent := past[-_RECENT:]:
             right, missed = sum(f.right for f in recent), sum(f.missed for f in recent)
             last = f"{len(recent)} pictures" if len(recent) > 1 else "picture"
-            self.verdict.setText(
+            self.summary.setText(
                 f"Last {last}: {fmean(f.quality for f in recent):.0%}. It found {right:,} of "
                 f"{counted(right + missed, 'object')}, and {sum(f.extra for f in recent):,} extra."
             )
         else:
-            self.verdict.setText("Each picture that you mark done adds a bar.")
+            self.summary.setText("Each picture that you mark done adds a bar.")
 
     def _status(self) -> list[str]:
         model, update = self._model, self._trainer.update

@@ -29,7 +29,6 @@ def install(c: Context) -> None:
             review = LabelReview(c.window, c.tasks, project, check)
             review.edit_requested.connect(lambda name, _: c.navigation.go_to_name(name))
             review.edit_requested.connect(c.selection.select_when_shown)
-            projects.switching.connect(review.reject)
             open_once(review)
 
     def begin(judge: Path | None) -> None:

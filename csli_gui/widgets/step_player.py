@@ -12,7 +12,7 @@ from csli_gui.widgets.icons import player_icons
 from csli_gui.widgets.layouts import action_button, column, row
 from csli_gui.widgets.text import ElidedLabel, plain_tip
 
-_WIDEST_STEP = 64
+_WIDEST_STEP, _SHORTEST_STRIP = 64, 160
 
 
 class Tick(NamedTuple):
@@ -67,7 +67,8 @@ class Strip(QWidget):
 
     @property
     def step_width(self) -> float:
-        return min((self.width() - 2) / max(len(self.steps.ticks), 1), _WIDEST_STEP)
+        count = max(len(self.steps.ticks), 1)
+        return min((self.width() - 2) / count, max(_WIDEST_STEP, _SHORTEST_STRIP / count))
 
     def _index_at(self, event: QMouseEvent) -> int:
         return int(event.position().x() // self.step_width)
@@ -85,13 +86,12 @@ class Strip(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         ticks, width, line = self.steps.ticks, self.step_width, self._line
+        palette, metrics, index = self.palette(), self.fontMetrics(), self.steps.index
         with QPainter(self) as painter:
 
             def write(box: QRectF, *texts: str) -> None:
                 """The first of the texts that fits."""
-                fitting = (
-                    t for t in texts if painter.fontMetrics().horizontalAdvance(t) < box.width()
-                )
+                fitting = (t for t in texts if metrics.horizontalAdvance(t) + 2 < box.width())
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, next(fitting, ""))
 
             def spans(top: int, key: Callable[[Tick], object]) -> Iterator[tuple[QRectF, Tick]]:
@@ -104,22 +104,19 @@ class Strip(QWidget):
                 painter.drawLine(box.topLeft(), box.bottomLeft())
                 write(box, *tick.phase)
             for box, tick in spans(0, lambda tick: tick.section):
-                is_shown, palette = tick.section == ticks[self.steps.index].section, self.palette()
-                painter.fillRect(
-                    box.adjusted(0, 0, -2, 0), palette.highlight() if is_shown else palette.mid()
-                )
+                is_shown = tick.section == ticks[index].section
+                fill = palette.highlight() if is_shown else palette.mid()
+                painter.fillRect(box.adjusted(0, 0, -2, 0), fill)
                 painter.setPen((palette.highlightedText() if is_shown else palette.text()).color())
                 write(box, *tick.section)
             painter.setPen(QColor("black"))
-            for index, tick in enumerate(ticks):
-                box = QRectF(index * width + 1, 2 * line + 2, max(width - 1, 1), line + 4)
-                painter.fillRect(box, QColor(tick.colour))
+            cell = QRectF(1, 2 * line + 2, max(width - 1, 1), line + 4)
+            for place, tick in enumerate(ticks):
+                painter.fillRect(box := cell.translated(place * width, 0), QColor(tick.colour))
                 write(box, *tick.names)
             if ticks:
-                painter.setPen(QPen(self.palette().text(), 2.5))
-                painter.drawRect(
-                    QRectF(self.steps.index * width + 1, 2 * line + 2, width - 1, line + 4)
-                )
+                painter.setPen(QPen(palette.text(), 2.5))
+                painter.drawRect(cell.translated(index * width, 0))
 
 
 class StepPlayer(QWidget):

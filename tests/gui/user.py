@@ -44,7 +44,7 @@ class User:
         self.experiment, self.playback, self.timeline = map(
             self.part, (Experiment, Playback, StepPlayer)
         )
-        self.painter = self.toolbox.tools["brush"].painter
+        self.editor = self.toolbox.tools["brush"].editor
 
     def part(self, kind):
         return self.window.findChild(kind)

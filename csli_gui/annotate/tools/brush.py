@@ -32,7 +32,7 @@ class Brush(Tool):
 
     @property
     def radius(self) -> float:
-        return self.painter.options.diameter / 2
+        return self.editor.options.diameter / 2
 
     @property
     def is_drawing(self) -> bool:
@@ -52,12 +52,12 @@ class Brush(Tool):
 
     def begin(self, sheet: Sheet, stroke: Stroke, pointer: Pointer) -> bool:
         """Show the stroke, and find what it must stay out of, or within if it erases."""
-        painter, options, target = self.painter, self.painter.options, None
+        editor, options, target = self.editor, self.editor.options, None
         if options.paints_ignored:
             self._bounds = [] if self._adds or not sheet.ignore else [sheet.ignore]
         elif not self._adds:
-            self._bounds = [item.mask for item in painter.erasable()]
-        elif target := painter.require_target(starts_new=False):
+            self._bounds = [item.mask for item in editor.erasable()]
+        elif target := editor.require_target(starts_new=False):
             self._bounds = edits.obstacles(sheet, target, options.protect)
         else:
             return False
@@ -91,9 +91,9 @@ class Brush(Tool):
 
     def save(self, pixels: Mask) -> None:
         if pixels.area:
-            self.painter.paint("Paint", pixels, self._adds)
+            self.editor.paint("Paint", pixels, self._adds)
         elif self._adds and self._bounds:
-            self.painter.say_protected()
+            self.editor.say_protected()
 
     def abandon(self) -> None:
         self._stroke = None
@@ -134,8 +134,8 @@ class Scribble(Brush):
         """The object is the selected proposal, else the one under the pointer, else a new one."""
         chosen = [item for item in self.selection.items if not item.confirmed]
         target = next(iter(chosen), None) or sheet.object_at(pointer.row, pointer.column)
-        if target is None and self._adds and self.painter.classes.current is not None:
-            target = Item(self.painter.classes.current, Mask.empty(sheet.shape), confirmed=False)
+        if target is None and self._adds and self.editor.classes.current is not None:
+            target = Item(self.editor.classes.current, Mask.empty(sheet.shape), confirmed=False)
         if target is None or target.confirmed:
             self.document.said.emit(
                 "Scribbles steer proposed objects. Correct a confirmed one with the brush."

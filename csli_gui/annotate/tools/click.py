@@ -142,7 +142,7 @@ class Click(Tool):
         mask, was_drawing = self.mask, self.is_drawing
         self.abandon()
         if mask and was_drawing:
-            self.painter.paint("Outline an object", mask, self._adds, True, edits.add_outline)
+            self.editor.paint("Outline an object", mask, self._adds, True, edits.add_outline)
         elif was_drawing:
             self.document.problem.emit(
                 "No outline was ready for those clicks, so nothing was added."

@@ -40,7 +40,7 @@ class PathTool(Tool):
     def save(self, points: list[Point]) -> None:
         if self.document.sheet and len(points) > 2:
             pixels = polygon(points, self.document.sheet.shape)
-            self.painter.paint(self.edit_title, pixels, self._adds, True, edits.add_polygon)
+            self.editor.paint(self.edit_title, pixels, self._adds, True, edits.add_polygon)
 
     def abandon(self) -> None:
         self.points = []
@@ -105,7 +105,7 @@ class Split(Lasso):
         from csli.data.morphology import split_along
 
         line = traced(points, self.canvas.viewport.shape)
-        crossed = (item for item in self.painter.erasable() if item.mask.intersection(line))
+        crossed = (item for item in self.editor.erasable() if item.mask.intersection(line))
         ids = self.selection.ids or [item.id for item in crossed]
         cut = partial(split_along, line=points)
         if not self.document.commit("Split", lambda sheet: edits.split(sheet, ids, cut)):

@@ -85,13 +85,13 @@ class RegionTool(Tool):
         self.abandon()
 
     def _save(self, pixels: Mask) -> None:
-        sheet, options = self.document.sheet, self.painter.options
-        target = self.painter.target(starts_new=True)
+        sheet, options = self.document.sheet, self.editor.options
+        target = self.editor.target(starts_new=True)
         stuff = {key for key, entry in self.document.classes.items() if entry.stuff}
         is_labelling = self._adds and not options.paints_ignored
         if is_labelling and sheet and options.protect and target and target.class_id in stuff:
             pixels = edits.clear_of_things(pixels, sheet, stuff)
-        self.painter.paint("Label regions", pixels, self._adds, True, edits.add_regions)
+        self.editor.paint("Label regions", pixels, self._adds, True, edits.add_regions)
 
     def abandon(self) -> None:
         self._last, self._touched = None, self._touched[:0]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from csli.data.rasterize import Point
 from csli_gui.annotate.interactive_segmenter import InteractiveSegmenter
-from csli_gui.annotate.painter import Painter
+from csli_gui.annotate.mask_editor import MaskEditor
 from csli_gui.annotate.presenter import AnnotationPresenter
 from csli_gui.canvas import Pointer, PointerHandler, Viewport
 from csli_gui.shell import Command
@@ -22,7 +22,7 @@ class ToolServices:
 
     tasks: TaskRunner
     current: CurrentPicture
-    painter: Painter
+    editor: MaskEditor
     presenter: AnnotationPresenter
     segmenter: InteractiveSegmenter
     regions: RegionState
@@ -42,14 +42,14 @@ class Tool(PointerHandler):
 
     def __init__(self, services: ToolServices) -> None:
         super().__init__(services.presenter)
-        self.tasks, self.current, self.painter = services.tasks, services.current, services.painter
-        self.document, self.selection = self.painter.document, self.painter.selection
+        self.tasks, self.current, self.editor = services.tasks, services.current, services.editor
+        self.document, self.selection = self.editor.document, self.editor.selection
         self.presenter, self.canvas = services.presenter, services.presenter.canvas
 
     @property
     def advice(self) -> str:
-        target = self.painter.target(self.starts_new)
-        if self.paints and self.painter.options.paints_ignored:
+        target = self.editor.target(self.starts_new)
+        if self.paints and self.editor.options.paints_ignored:
             return f"Ignore region.  {self.hint}"
         if not self.paints or target is None:
             return self.hint

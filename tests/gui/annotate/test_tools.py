@@ -169,7 +169,7 @@ def test_five_pictures_from_proposed_to_done_with_every_tool_survive_a_restart(l
 def test_a_shape_in_progress_is_saved_on_leaving_or_quitting(launch, photos):
     user = launch(photos).settle()
     for leave in (lambda: user.press("D"), user.window.close):
-        user.press("O" if user.painter.options.protect else "N", "P")
+        user.press("O" if user.editor.options.protect else "N", "P")
         for corner in ((10, 10), (10, 60), (60, 60)):
             user.click(*corner)
         leave()

@@ -47,7 +47,7 @@ def test_a_data_set_opens_on_its_labels_and_one_edit_keeps_them_all(launch, labe
     assert user.settle().found == ["leaf"] and user.document.sheet.objects[0].mask.equals(LEFT_BOX)
     assert set(user.projects.states.values()) == {State.DONE}
     assert not (labelled / PROJECT_FILE).exists(), "looking leaves no file"
-    user.painter.paint("Paint", RIGHT_BOX, True)
+    user.editor.paint("Paint", RIGHT_BOX, True)
     if interrupted:
         user.window.close()
         with pytest.raises(csli.CsliError, match="not all in the project yet"):

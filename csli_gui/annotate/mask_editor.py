@@ -28,7 +28,7 @@ class ToolOptions(QObject):
 
 
 @dataclass(frozen=True)
-class Painter:
+class MaskEditor:
     document: Document
     selection: Selection
     classes: ClassList
