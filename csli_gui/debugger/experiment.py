@@ -21,7 +21,7 @@ from csli.trace.run import Run
 from csli.utils.progress import Progress
 from csli_gui.debugger.playback import Playback
 from csli_gui.debugger.trace import Trace
-from csli_gui.state import CurrentPicture, Observable, Observer, Predictions, subscribe
+from csli_gui.state import CurrentPicture, Observable, Observer, Predictions
 from csli_gui.tasks import Lane, TaskRunner
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Experiment(QObject):
         tasks.stopping.connect(self._stop)
         self.changed.connect(self._rerun)
         self.playback.changed.connect(self._fetch_earlier)
-        subscribe(self._share_result, self.changed, self.playback.finished)
+        self.playback.finished.connect(self._share_result)
 
     @property
     def is_on(self) -> bool:
@@ -66,8 +66,7 @@ class Experiment(QObject):
 
     @property
     def can_apply(self) -> bool:
-        has_result = self.playback.trace.result is not None and not self.playback.is_computing
-        return self.is_on and has_result and self._document.is_editable()
+        return self.is_on and self.playback.result is not None and self._document.is_editable()
 
     @property
     def _fed_truth(self) -> Annotation | None:
@@ -77,11 +76,12 @@ class Experiment(QObject):
         with QSignalBlocker(self):
             self.settings, self.tweaks = Settings(), Constraints()
             self.terms_in_use, self.true_overlaps = frozenset(), False
+        self._predictions.experimental = None
         self.changed.emit()
 
     def apply(self) -> None:
         """Accept the run's objects into the project, and end the experiment."""
-        if (result := self.playback.trace.result) is not None:
+        if (result := self.playback.result) is not None:
             found = as_items(list(result.values()), self._current.model_classes)
             self.reset()
             accept = partial(edits.replace_proposed, found=found)
@@ -98,7 +98,7 @@ class Experiment(QObject):
         self.playback.changed.emit()
 
     def _share_result(self) -> None:
-        self._predictions.experimental = self.playback.trace.result if self.is_on else None
+        self._predictions.experimental = self.playback.result if self.is_on else None
 
     def _starts_afresh(self, sheet: Sheet | None) -> bool:
         """A finished picture leaves nothing to infer, but its truth invites a comparison."""

@@ -78,6 +78,11 @@ class Playback(StepSequence):
         return self._incoming is not None and self._tasks.is_busy(self._lane)
 
     @property
+    def result(self) -> Objects | None:
+        """Of the run on show, unless a later one is awaited."""
+        return self.trace.rounds[-1].result if self.round and not self._incoming else None
+
+    @property
     def has_every_round(self) -> bool:
         return self.is_complete and not self.trace.lacks_earlier
 

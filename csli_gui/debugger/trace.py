@@ -62,10 +62,6 @@ class Trace:
     def frames(self) -> list[Frame]:
         return [frame for own in self.rounds for frame in own.frames]
 
-    @property
-    def result(self) -> Objects | None:
-        return self.rounds[-1].result if self.rounds else None
-
     def append(self, frame: Frame) -> None:
         step = frame.step
         if not self.rounds or step.scene is not self.rounds[-1].run.scene:

@@ -127,7 +127,7 @@ class User:
 
     @property
     def inferred(self):
-        return sorted(item.category for item in self.playback.trace.result.values())
+        return sorted(item.category for item in self.playback.result.values())
 
     @property
     def notice(self):
