@@ -16,7 +16,7 @@ def test_the_next_pictures_are_prepared_and_the_list_searches(launch, photos):
     user.wait(lambda: len(user.prefetcher.prepared) == 2)
     pictures = user.part(PictureList)
     assert (
-        pictures.model.index(2).data() == "10 man.png\n◌ proposed"
+        pictures.model.index(2, 0).data() == "10 man.png\n◌ proposed"
         and len(pictures.model.thumbnails) == 3
     )
     QTest.keyClicks(pictures.search, "MAN")
