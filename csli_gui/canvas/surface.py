@@ -1,24 +1,20 @@
 """The widget that draws panes of one picture under a shared zoom."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from csli.data.masks import Window
-from csli_gui.canvas.backdrop import Backdrop
+from csli_gui.canvas.image_layer import render_picture
 from csli_gui.canvas.layers import Layer
 from csli_gui.canvas.pane import Pane, draw_captions, draw_label, draw_layers, grid
+from csli_gui.canvas.pointer import PointerHandler
 from csli_gui.canvas.viewport import Sampling, Viewport
-
-if TYPE_CHECKING:
-    from csli_gui.tools.tool import Tool
+from csli_gui.state import ImagePyramid
 
 _SURROUND = QColor("#26282b")
 
@@ -30,8 +26,8 @@ class Surface(QWidget):
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setMinimumSize(240, 160)
-        self.backdrop: Backdrop | None = None
-        self._preview: Backdrop | None = None
+        self.image: ImagePyramid | None = None
+        self._preview: ImagePyramid | None = None
         self.panes: Sequence[Pane] = [Pane()]
         self.viewport = Viewport((1, 1), 1, 1)
         self.note = ""
@@ -40,20 +36,20 @@ class Surface(QWidget):
         self._sampling = Sampling(self.viewport, 1)
         self._pictures: dict[bool, QImage] = {}
         self._rendered: dict[Pane, QImage] = {}
-        self.tool: Tool | None = None
+        self.tool: PointerHandler | None = None
         self.tone = (0.0, 0.0)
 
-    def set_backdrop(self, backdrop: Backdrop | None) -> None:
+    def set_image(self, image: ImagePyramid | None) -> None:
         # The user may have zoomed into the preview already.
-        if not (backdrop and self._preview and backdrop.shape == self._preview.shape):
-            self.viewport = Viewport(backdrop.shape if backdrop else (1, 1), 1, 1)
-        self.backdrop, self._preview, self._highlight, self.note = backdrop, None, (), ""
+        if not (image and self._preview and image.shape == self._preview.shape):
+            self.viewport = Viewport(image.shape if image else (1, 1), 1, 1)
+        self.image, self._preview, self._highlight, self.note = image, None, (), ""
         self._pictures = {}
         self.set_panes([Pane()])
 
-    def set_preview(self, preview: Backdrop) -> None:
+    def set_preview(self, preview: ImagePyramid) -> None:
         """Something to look at while the picture is read. Tools wait for the picture itself."""
-        if self.backdrop is None:
+        if self.image is None:
             self._preview, self._pictures = preview, {}
             self.viewport = Viewport(preview.shape, 1, 1)
             self.set_panes([Pane()])
@@ -69,22 +65,17 @@ class Surface(QWidget):
 
     def patch(self, window: Window) -> None:
         """Render again the part of the only pane that shows a box of the picture."""
-        pane, sampling = self.panes[0], self._sampling
-        box = (window[0].start, window[0].stop, window[1].start, window[1].stop)
+        pane, sampling, (rows, columns) = self.panes[0], self._sampling, window
         margin = math.ceil(sampling.ratio) + 1
-        rows, columns = sampling.span(*box, margin)
-        area = QRect(
-            columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start
-        )
+        down, across = sampling.span(window, margin)
+        area = QRect(across.start, down.start, across.stop - across.start, down.stop - down.start)
         if pane in self._rendered and not area.isEmpty():
             with QPainter(self._rendered[pane]) as painter:
                 painter.setClipRect(area)
                 painter.drawImage(area, self._pictures[pane.grey], area)
-                draw_layers(painter, pane.layers, sampling, sampling.span(*box, 2 * margin))
-        self.update_around(
-            ((box[2] + box[3]) / 2, (box[0] + box[1]) / 2),
-            max(box[1] - box[0], box[3] - box[2]) / 2,
-        )
+                draw_layers(painter, pane.layers, sampling, sampling.span(window, 2 * margin))
+        middle = (columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2
+        self.update_around(middle, max(axis.stop - axis.start for axis in window) / 2)
 
     def update_around(self, point: tuple[float, float], radius: float) -> None:
         centre = self.position_of(point[1] - 0.5, point[0] - 0.5)
@@ -128,10 +119,11 @@ class Surface(QWidget):
             self.view_changed.emit()
         self.update()
 
-    def _image_of(self, pane: Pane, backdrop: Backdrop) -> QImage:
+    def _image_of(self, pane: Pane, pyramid: ImagePyramid) -> QImage:
         if pane not in self._rendered:
             if pane.grey not in self._pictures:
-                self._pictures[pane.grey] = backdrop.render(self._sampling, pane.grey, self.tone)
+                picture = render_picture(pyramid, self._sampling, pane.grey, self.tone)
+                self._pictures[pane.grey] = picture
             image = self._rendered[pane] = self._pictures[pane.grey].copy()
             if not image.isNull():
                 with QPainter(image) as painter:
@@ -144,14 +136,12 @@ class Surface(QWidget):
             self._sampling, self._pictures, self._rendered = Sampling(self.viewport, ratio), {}, {}
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), _SURROUND)
-            if backdrop := self.backdrop or self._preview:
+            if image := self.image or self._preview:
                 for pane, rectangle in zip(self.panes, self._rectangles, strict=True):
-                    self._paint_pane(painter, pane, rectangle, self._image_of(pane, backdrop))
+                    self._paint_pane(painter, pane, rectangle, self._image_of(pane, image))
             if self.note:
-                size = self.fontMetrics().size(0, self.note)
-                box = QRectF(
-                    6, self.height() - size.height() - 14, size.width() + 10, size.height() + 8
-                )
+                width, height = self.fontMetrics().size(0, self.note).toTuple()
+                box = QRectF(6, self.height() - height - 14, width + 10, height + 8)
                 draw_label(painter, box, self.note, QColor("grey"))
 
     def _paint_pane(self, painter: QPainter, pane: Pane, rectangle: QRect, image: QImage) -> None:
@@ -159,11 +149,10 @@ class Surface(QWidget):
         painter.save()
         painter.translate(rectangle.topLeft())
         left, top = sampling.left / sampling.ratio, sampling.top / sampling.ratio
-        title = self.fontMetrics().elidedText(
-            pane.title, Qt.TextElideMode.ElideRight, rectangle.width()
-        )
+        metrics = self.fontMetrics()
+        title = metrics.elidedText(pane.title, Qt.TextElideMode.ElideRight, rectangle.width())
         painter.setPen(QColor("white"))
-        indent = (rectangle.width() - self.fontMetrics().horizontalAdvance(title)) / 2
+        indent = (rectangle.width() - metrics.horizontalAdvance(title)) / 2
         painter.drawText(QPointF(indent, top - 6), title)
         painter.setClipRect(QRect(0, 0, rectangle.width(), rectangle.height()))
         painter.save()
