@@ -95,11 +95,11 @@ class Trainer(QObject):
 
         def job(task: Task) -> None:
             from csli.workflows.online_training import OnlineTrainer
-            from csli.workflows.review.accuracy_history import forecasts
+            from csli.workflows.review.accuracy_history import accuracy_history
 
             try:
                 with Project(project.folder, project.path, read_only=True) as reader:
-                    task.post(self._take_accuracies, forecasts(reader, earlier))
+                    task.post(self._take_accuracies, accuracy_history(reader, earlier))
                     if learns:
                         update = OnlineTrainer(reader).update(base, task.progress)
                         task.post(self._take_update, update)

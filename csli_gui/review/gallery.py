@@ -16,7 +16,7 @@ from csli.project.sheet import ProjectClass, Sheet, State
 from csli.utils.errors import CsliError
 from csli.utils.files import file_digest
 from csli.utils.text import counted
-from csli.workflows.review.accuracy_history import Record, forecasts
+from csli.workflows.review.accuracy_history import Record, accuracy_history
 from csli.workflows.review.certainty import certainty
 from csli_gui.canvas import AnnotationLayer, Canvas, Style
 from csli_gui.state import ImagePyramid, Navigation, Prefetcher, ProjectState
@@ -203,7 +203,7 @@ class Gallery(QDialog):
 
 def _read_record(project: Project) -> Record:
     with Project(project.folder, project.path, read_only=True) as reader:
-        return Record.of(forecasts(reader).values(), _CONFIDENT / 100)
+        return Record.of(accuracy_history(reader).values(), _CONFIDENT / 100)
 
 
 def _read(path: Path) -> tuple[ImagePyramid, str] | None:

@@ -57,7 +57,7 @@ class LabelCheck(QObject):
             choice, source = SourceChoice(judge, choice.weights), None
 
         def job(task: Task) -> None:
-            from csli.workflows.review.label_errors import audit_project
+            from csli.workflows.review.label_errors import project_label_errors
 
             def skip(error: CsliError) -> None:
                 task.post(self.skipped.append, str(error))
@@ -65,7 +65,9 @@ class LabelCheck(QObject):
             try:
                 opened = source or choice.open(task.progress, cache)
                 with Project(project.folder, project.path, read_only=True) as reader:
-                    for found in audit_project(reader, opened, not judge, task.progress, skip):
+                    for found in project_label_errors(
+                        reader, opened, not judge, task.progress, skip
+                    ):
                         task.post(self._add, found)
             except CsliError as error:
                 task.post(setattr, self, "failure", str(error))

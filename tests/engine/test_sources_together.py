@@ -30,18 +30,23 @@ class Corner(csli.EvidenceSource):
 
 
 def test_a_model_imported_masks_and_a_plug_in_work_together(cli, tmp_path):
-    Image.fromarray(data.astronaut()).save(picture := tmp_path / "a.png")
+    Image.fromarray(data.astronaut()).save(tmp_path / "a.png")
     flag = box(0, 120, 0, 90, (512, 512))
     masks = write_scored(tmp_path / "m.json", {"a.png": [("flag", flag, 0.9)]}, flag.shape)
     (tmp_path / "own.py").write_text(PLUG_IN)
+    Image.fromarray(data.chelsea()).save(tmp_path / "unlisted.png")
     others = ("--proposals", masks, "--source", f"{tmp_path / 'own.py'}:Corner", "--jobs", 2)
     assert (
-        cli("segment", picture, "--out", tmp_path / "o.json", "--model", "starter", *others)[0] == 0
+        cli("segment", tmp_path, "--out", tmp_path / "o.json", "--model", "starter", *others)[0]
+        == 0
     )
     written = json.loads((tmp_path / "o.json").read_text())
     names = {category["id"]: category["name"] for category in written["categories"]}
     areas = {names[entry["category_id"]]: entry["area"] for entry in written["annotations"]}
-    assert areas.pop("person") > 50_000 and areas == {"flag": flag.area, "corner": 400}
+    assert min(areas.pop("person"), areas.pop("cat")) > 50_000 and areas == {
+        "flag": flag.area,
+        "corner": 400,
+    }
 
 
 def test_one_score_means_what_its_own_groups_noise_model_says():

@@ -19,7 +19,7 @@ from csli.project.sheet import Sheet
 from csli.workflows import training_set
 from csli.workflows.online_training import OnlineTrainer, project_model
 from csli.workflows.review import verdicts
-from csli.workflows.review.accuracy_history import forecasts
+from csli.workflows.review.accuracy_history import accuracy_history
 from csli.workflows.review.disagreements import disagreements
 from csli.workflows.review.findings import Fault
 from scenes import SHAPE, box, draw, random_masks
@@ -123,12 +123,14 @@ def test_forecasts_compare_the_first_proposals_with_the_finished_picture(project
     finish(project, "c.png")
     finish(project, "a.png")
     project.classes.merge(CAT, DOG)
-    found = [(f.name, f.quality, f.right, f.missed, f.extra) for f in forecasts(project).values()]
+    found = [
+        (f.name, f.quality, f.right, f.missed, f.extra) for f in accuracy_history(project).values()
+    ]
     assert found == [("c.png", 0.5, 1, 1, 1), ("a.png", 1.0, 2, 0, 0)]
     project.undo("a.png")
     project.undo("a.png")
     project.edit(["a.png", "b.png"], "Accept in bulk", edits.mark_done)
-    assert [forecast.name for forecast in forecasts(project).values()] == ["c.png"]
+    assert [own.name for own in accuracy_history(project).values()] == ["c.png"]
 
 
 def test_objects_found_alike_outlast_the_engine_until_they_are_released():

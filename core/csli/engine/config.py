@@ -139,7 +139,5 @@ class SourceChoice:
         if self.proposals is None:
             return named
         noise = NoiseModel.load(self.noise) if self.noise else None
-        return [
-            ImportedSource(self.proposals, self.scores or "confidence", noise, self.names),
-            *named,
-        ]
+        alone, scores = not (named or self.own_proposer), self.scores or "confidence"
+        return [ImportedSource(self.proposals, scores, noise, self.names, alone), *named]

@@ -34,7 +34,10 @@ class ImportedSource(EvidenceSource):
         scores: str = "confidence",
         noise: NoiseModel | None = None,
         names: Path | str | None = None,
+        alone: bool = True,
     ) -> None:
+        """Unless it works `alone`, a picture that the file does not list simply has no masks."""
+        self._alone = alone
         if scores not in SCORE_KINDS:
             raise CsliError(f"scores must be {' or '.join(SCORE_KINDS)}, not {scores!r}")
         self._masks = ScoredMasks(Path(path), Path(names) if names else None)
@@ -73,7 +76,9 @@ class ImportedSource(EvidenceSource):
 
     def _evidence(self, path: Path, pixels: np.ndarray) -> Evidence:
         shape = (pixels.shape[0], pixels.shape[1])
-        masks = self._masks.of_picture(path, shape)
+        masks = (
+            self._masks.of_picture(path, shape) if self._alone or self._masks.lists(path) else []
+        )
         scores = np.zeros((len(masks), len(self.categories)))
         for row, item in zip(scores, masks, strict=True):
             row[category_index(self.categories, item.category)] = max(item.score, _LEAST_SCORE)

@@ -57,6 +57,9 @@ class ScoredMasks:
             raise ValueError("it is only a box, and masks are needed here")
         return self._index.class_of(result), result["segmentation"], _score(self._defaults | result)
 
+    def lists(self, picture: Path) -> bool:
+        return not self._index.files or bool(self._file_names.matches(picture.resolve().as_posix()))
+
     def of_picture(self, picture: Path, shape: Shape) -> list[Object]:
         entries = self._entries.by_image.get(self._image_id(picture), [])
         if len(entries) > MAX_OBJECTS:

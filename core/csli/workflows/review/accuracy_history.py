@@ -34,7 +34,7 @@ class PictureAccuracy:
 Memo = Mapping[tuple[int, int, int], PictureAccuracy]
 
 
-def forecasts(project: Project, earlier: Memo | None = None) -> Memo:
+def accuracy_history(project: Project, earlier: Memo | None = None) -> Memo:
     """Of the latest pictures, in the order in which they were begun. `earlier` saves work.
 
     Imported pictures and those accepted in bulk are left out: nobody corrected them.
@@ -42,7 +42,7 @@ def forecasts(project: Project, earlier: Memo | None = None) -> Memo:
     begun = queries.first_corrections(project, MOST_PICTURES)
     return {
         (row, step, version): (earlier or {}).get((row, step, version))
-        or _forecast(project, row, step, name)
+        or _accuracy(project, row, step, name)
         for row, step, version, name in reversed(begun)
     }
 
@@ -57,7 +57,7 @@ class Record:
     @classmethod
     def of(cls, past: Iterable[PictureAccuracy], least_certainty: float) -> "Record":
         sure = [f for f in past if round(f.certainty, 2) >= least_certainty][-_RECORD_LENGTH:]
-        return cls(sum(forecast.was_right for forecast in sure), len(sure))
+        return cls(sum(own.was_right for own in sure), len(sure))
 
     @property
     def is_trusted(self) -> bool:
@@ -65,7 +65,7 @@ class Record:
         return (self.right + 1) / (self.pictures + 2) >= _TRUSTED
 
 
-def _forecast(project: Project, row: int, step: int, name: str) -> PictureAccuracy:
+def _accuracy(project: Project, row: int, step: int, name: str) -> PictureAccuracy:
     sheet, heirs = project.store.load(row), project.classes.heirs()
     confirmed = tuple(Object(str(item.class_id), item.mask) for item in sheet.objects)
     truth = Annotation(sheet.shape, confirmed, sheet.ignore)

@@ -60,7 +60,7 @@ def find_bad_labels(
     return sorted(found, key=lambda finding: -finding.suspicion)
 
 
-def audit_project(
+def project_label_errors(
     project: Project, source: Pipeline, out_of_fold: bool, progress: Progress, skip: Skip
 ) -> Iterator[list[Finding]]:
     """Each done picture's findings, less those that the user has already decided."""
