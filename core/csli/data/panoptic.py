@@ -12,7 +12,7 @@ from csli.data.masks import Mask, connected_parts, union
 from csli.utils.errors import CsliError
 
 _CLASS_MASKS_ONLY = "class masks only"
-_SURVEYED = 100
+_SAMPLED = 100
 _MARGIN = 3
 # How many of the picture's sides a class's largest region reaches, on average, if it is stuff.
 _SIDES_OF_STUFF = 1.5
@@ -72,7 +72,7 @@ def _by_class(annotation: Annotation) -> dict[str, list[Mask]]:
 def _looking_like_stuff(dataset: Dataset) -> list[str]:
     """Stuff runs out of the picture, while things mostly stand in it."""
     sides, background = defaultdict(list), [0.0]
-    for sample in dataset.limited(_SURVEYED).samples:
+    for sample in dataset.limited(_SAMPLED).samples:
         try:
             annotation = sample.annotation()
         except CsliError:

@@ -38,7 +38,7 @@ def identifiable_partition(masks: Sequence[Mask], shape: Shape, smallest: int = 
     labels, count = np.zeros(shape, np.int32), 1
     for mask in masks:
         count = _cut(labels, mask.crop, mask.top, mask.left, count)
-    sizes, examples = _survey(labels, count)
+    sizes, examples = _measure(labels, count)
     present = np.flatnonzero(sizes)
     members = _covering(masks, *np.divmod(examples[present], shape[1]))
 
@@ -55,7 +55,7 @@ def identifiable_partition(masks: Sequence[Mask], shape: Shape, smallest: int = 
     labels = numbers[labels]
     if not kept.all():
         _fill_from_neighbours(labels)
-    sizes, _ = _survey(labels, kept.sum())
+    sizes, _ = _measure(labels, kept.sum())
     return Partition(labels, sizes.astype(float), members[:, kept])
 
 
@@ -84,7 +84,7 @@ def _cut(labels: np.ndarray, crop: np.ndarray, top: int, left: int, count: int) 
 
 
 @njit(cache=True, nogil=True)
-def _survey(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _measure(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each superpixel's size, and the flat index of one of its pixels."""
     sizes, examples = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for index, label in enumerate(labels.reshape(-1)):

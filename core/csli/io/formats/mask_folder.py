@@ -13,7 +13,7 @@ from csli.data.dataset import Annotation, Category, Dataset, Object, Sample
 from csli.data.label_maps import masks_by_value
 from csli.data.masks import Mask, connected_parts
 from csli.io.formats.label_images import VOID, LabelMap, label_images, read_annotation
-from csli.io.formats.mask_values import MaskValues, brightness, grey_or_colours, survey
+from csli.io.formats.mask_values import MaskValues, brightness, grey_or_colours, guess_values
 from csli.io.formats.orientation import turned_upright
 from csli.io.formats.reading import ReadOptions, class_name, reading, splits_in
 from csli.io.formats.splits import side_of
@@ -48,7 +48,7 @@ def read_mask_folder(folder: Path, names: Sequence[str], options: ReadOptions) -
             f"{folder}: no picture has a mask named like it, as in images/a.jpg and masks/a.png"
         )
     options.notes["pictures have no mask, or masks no picture"] += len(names) - 2 * len(pairs)
-    found = survey([folder / mask for mask in pairs.values()], options)
+    found = guess_values([folder / mask for mask in pairs.values()], options)
     classes = {v: f"#{v:06x}" if found.kind == "colours" else str(v) for v in found.values}
     if found.kind == "indices":
         classes.pop(VOID, None)

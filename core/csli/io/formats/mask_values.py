@@ -43,7 +43,7 @@ def brightness(values: np.ndarray, coloured: bool) -> np.ndarray:
     )
 
 
-def survey(masks: Sequence[Path], options: ReadOptions) -> MaskValues:
+def guess_values(masks: Sequence[Path], options: ReadOptions) -> MaskValues:
     if options.masks not in (None, *KINDS):
         raise DatasetError(f"masks must be one of {', '.join(KINDS)}, not {options.masks!r}")
     found = _guess(masks, options)
