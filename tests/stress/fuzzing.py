@@ -17,6 +17,7 @@ import tifffile
 from PIL import Image
 
 import csli
+from csli.data.dataset import Sample
 from csli.data.pictures import picture_shape, read_preview, read_thumbnail
 from csli.data.rle import encode_mask
 from csli.io.formats.coco_results import ScoredMasks
@@ -128,7 +129,7 @@ def small_dataset(folder):
     ring = csli.Mask.from_array(abs(np.hypot(rows - 9, columns - 9) - 6) < 2)
     box = csli.Mask.from_array((rows > 15) & (columns > 20))
     annotation = csli.Annotation(SHAPE, (csli.Object("ring", ring, 0.9), csli.Object("box", box)))
-    sample = csli.dataset.Sample("1.png", folder / "1.png", frozenset(), lambda: annotation)
+    sample = Sample("1.png", folder / "1.png", frozenset(), lambda: annotation)
     return csli.Dataset((csli.Category("ring"), csli.Category("box")), (sample,)), encode_mask(ring)
 
 
