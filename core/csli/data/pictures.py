@@ -9,10 +9,11 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
@@ -134,25 +135,48 @@ def orientation(image: Image.Image) -> int:
     return int(number) if number and number in range(1, 9) else 1
 
 
-def stored_orientation(path: Path) -> int:
-    """EXIF's number for how a picture's stored pixels are turned to be upright."""
-    return _header(path)[1]
+class Header(NamedTuple):
+    shape: tuple[int, int]
+    """The upright height and width."""
+    orientation: int
+    """EXIF's number for how the stored pixels are turned to be upright."""
+    is_plain: bool
+    """Whether every decoder gives the pixels that CSLI shows."""
 
 
 def picture_shape(path: Path) -> tuple[int, int]:
-    """The upright height and width, from the header."""
-    return _header(path)[0]
+    return read_header(path).shape
 
 
-def _header(path: Path) -> tuple[tuple[int, int], int]:
+def read_header(path: Path) -> Header:
+    """Readers and writers each ask about the same picture, so the last few answers are kept."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise PictureError(f"{path}: {error.strerror}") from error
+    return _header(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(8)
+def _header(path: Path, _stamp: tuple[int, ...]) -> Header:
     with _open_tiff(path) as file:
         if file:
             page = file.pages.first
-            shape, turn = (page.imagelength, page.imagewidth), _tiff_orientation(file)
+            shape, turn, is_plain = (
+                (page.imagelength, page.imagewidth),
+                _tiff_orientation(file),
+                False,
+            )
     if not file:
         with open_image(path) as image:
             shape, turn = (image.height, image.width), orientation(image)
-    return (shape[::-1] if turn > 4 else shape), turn
+            is_plain = (
+                image.format in ("JPEG", "MPO", "PNG")
+                and image.mode in ("L", "RGB", "P")
+                and not image.has_transparency_data
+                and not any(";16" in str(tile.args) for tile in image.tile)
+            )
+    return Header(shape[::-1] if turn > 4 else shape, turn, is_plain and turn == 1)
 
 
 def upright(stored: np.ndarray, turn: int) -> np.ndarray:

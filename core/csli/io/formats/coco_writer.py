@@ -15,9 +15,9 @@ from PIL import Image
 from csli.data.contours import polygons_of
 from csli.data.dataset import Annotation, Category, Object, Sample
 from csli.data.masks import Mask, masks_from_labels, union
+from csli.data.pictures import read_header
 from csli.data.rle import encode_mask, measure_polygons
 from csli.io.formats.coco import SPLIT_SEAL
-from csli.io.formats.picture_copies import is_plain
 from csli.io.formats.splits import side_of
 from csli.io.formats.writing import Export, subfolders
 from csli.utils.files import atomic_write, write_json
@@ -191,7 +191,7 @@ def export_coco(export: Export, path: Path, polygons: bool = False) -> None:
             annotation, side = entry.annotation, side_of(entry.sample.splits)
             if "coco" not in annotation.extra:
                 annotation = replace(annotation, extra={"coco": {"split": side}})
-            if entry.sample.path.is_file() and not is_plain(entry.sample.path):
+            if entry.sample.path.is_file() and not read_header(entry.sample.path).is_plain:
                 export.losses[_NOT_PLAIN] += 1
             yield entry.sample.name, annotation, [(split_file(path, side), SPLIT_SEAL)] * is_split
 

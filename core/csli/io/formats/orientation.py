@@ -8,7 +8,7 @@ from pathlib import Path
 
 from csli.data.dataset import Annotation, Object
 from csli.data.masks import Mask, Shape
-from csli.data.pictures import picture_shape, stored_orientation, upright
+from csli.data.pictures import picture_shape, read_header, upright
 from csli.utils.errors import PictureError
 
 # Outlines often run a little over the picture's edge.
@@ -32,7 +32,7 @@ def read_upright(
     turn = 0
     with suppress(PictureError):
         if stated[0] != stated[1] and picture_shape(picture) == stated[::-1]:
-            turn = stored_orientation(picture)
+            turn = read_header(picture).orientation
     if turn and is_size_swapped():
         notes["pictures had their width and height swapped in the annotations"] += 1
         return read((stated[1], stated[0]))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from csli.data.pictures import open_image, read_picture, stored_orientation
+from csli.data.pictures import read_header, read_picture
 from csli.utils.errors import PictureError
 
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
@@ -29,13 +29,13 @@ def copy_picture(source: Path, folder: Path, stem: str, jpeg: bool, notes: Count
         raise PictureError(f"{source}: {error.strerror}") from error
     is_jpeg = content.startswith(b"\xff\xd8")
     path = folder / f"{stem}.{'jpg' if is_jpeg or jpeg else 'png'}"
-    if is_plain(source) and (is_jpeg or not jpeg):
+    if (is_plain := read_header(source).is_plain) and (is_jpeg or not jpeg):
         if bare := _bare_jpeg(content) if is_jpeg else _bare_png(content):
             path.write_bytes(bare)
             return path.name
     elif is_jpeg or jpeg:
         notes["pictures were compressed again, as upright JPEG files"] += 1
-    elif not content.startswith(_PNG_SIGNATURE) or not is_plain(source):
+    elif not content.startswith(_PNG_SIGNATURE) or not is_plain:
         notes["pictures were written as they are shown, as upright 8-bit PNG files"] += 1
     pixels = read_picture(source, content)
     image = Image.fromarray(pixels[..., 0] if (pixels == pixels[..., :1]).all() else pixels)
@@ -44,16 +44,6 @@ def copy_picture(source: Path, folder: Path, stem: str, jpeg: bool, notes: Count
     else:
         image.save(path, compress_level=3)
     return path.name
-
-
-def is_plain(path: Path) -> bool:
-    """Whether every decoder gives the pixels that CSLI shows."""
-    if path.suffix.lower() in (".tif", ".tiff") or stored_orientation(path) > 1:
-        return False
-    with open_image(path) as image:
-        is_deep = any(";16" in str(tile.args) for tile in image.tile)
-        is_simple = image.mode in ("L", "RGB", "P") and not image.has_transparency_data
-        return image.format in ("JPEG", "MPO", "PNG") and is_simple and not is_deep
 
 
 def _bare_jpeg(content: bytes) -> bytes | None:
