@@ -1,6 +1,8 @@
 """The actions that a simulated user needs to finish a picture, with CSLI and with SAM clicks alone.
 
-python benchmarks/actions.py VOC [--split val] [--limit N]
+python benchmarks/actions.py DATASET [--split val] [--limit N] [--learn]
+
+With --learn the project starts with the data set's classes and no example, and each picture is marked done.
 
 A picture is finished when each true object has a mask of its class at IoU 0.85, and no other
 object is left. The user clicks at the deepest point of the largest error, and gives up on an
@@ -22,6 +24,8 @@ from csli.data.masks import Mask, overlaps
 from csli.data.resample import positive_part
 from csli_gui.annotate.class_list import ClassList
 from csli_gui.canvas.canvas import Pointer
+from csli.project import edits
+from csli_gui.models.trainer import Trainer
 from csli_gui.tasks import Lane, Priority
 from driver import driven_window
 
@@ -169,18 +173,27 @@ class InTheWindow(User):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("voc")
-    parser.add_argument("--split", default="val")
+    parser.add_argument("dataset")
+    parser.add_argument("--split")
+    parser.add_argument("--learn", action="store_true")
     parser.add_argument("--limit", type=int, default=1000)
     options = parser.parse_args()
-    samples = csli.read_dataset(options.voc).split(options.split).limited(options.limit).samples
+    dataset = csli.read_dataset(options.dataset)
+    dataset = dataset.split(options.split) if options.split else dataset
+    samples = dataset.limited(options.limit).samples
     users, category = {"CSLI": [], "SAM clicks alone": [], "SAM, given its last mask": []}, None
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with driven_window(keeps_cache=True) as (driver, scratch):
         context = driver.window.context
         (folder := scratch / "pictures").mkdir()
         for number, sample in enumerate(samples):
-            shutil.copyfile(sample.path, folder / f"{number}.jpg")
+            shutil.copyfile(sample.path, folder / f"{number}{sample.path.suffix}")
+        if options.learn:
+            context.model.learns, trainer = True, driver.window.findChild(Trainer)
+            with csli.Project(folder) as project:
+                project.start_with(dataset.categories)
+                for category in dataset.categories:
+                    project.classes.named(category.name) or project.classes.add(category.name)
         driver.time(partial(context.projects.open, folder), lambda: context.document.sheet)
         driver.toolbox.choose("click")
         for number, sample in enumerate(samples):
@@ -192,6 +205,10 @@ def main():
             reminded.finish(driver.segmenter.whole, category)
             category = alone.finish(driver.segmenter.whole, category)
             ours.finish(driver)
+            if options.learn:
+                context.document.commit("Mark done", edits.mark_done)
+                trainer.wake()
+                driver.until(lambda: not trainer.is_busy)
             for own, user in zip(users.values(), (ours, alone, reminded), strict=True):
                 own.append(user)
     kinds = ("clicks", "accepting", "classes", "selecting", "deleting")

@@ -1,4 +1,4 @@
-"""The time for pictures of 300 and 3,000 nuclei, and for the 3,000 enlarged to 24 MP.
+"""The time for pictures of 300 and 3,000 nuclei.
 
 python benchmarks/crowds.py NUCLEI_FOLDER MODEL [SPLIT]
 
@@ -7,10 +7,8 @@ The pictures repeat the split's picture that has most objects. The peer is one p
 
 import sys
 import time
-from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
 import csli
 from table import print_row
@@ -37,13 +35,8 @@ def main(folder, model, split="val"):
     in_one = len(pipeline.segment(picture))
     peer = min(timed(pipeline.networks.load()[0].describe, picture)[0] for _ in range(3))
     few, many = (repeated(picture, count / in_one) for count in (300, 3000))
-    # As if they had been outlined in such pictures.
-    scale = (24e6 / many[..., 0].size) ** 0.5
-    large = Image.fromarray(many).resize([round(scale * side) for side in many.shape[1::-1]])
-    crowd = replace(pipeline.model.crowd, size=scale * pipeline.model.crowd.size)
-    from_afar = pipeline.with_model(replace(pipeline.model, crowd=crowd))
-    for source, pixels in ((pipeline, few), (pipeline, many), (from_afar, np.asarray(large))):
-        seconds, found = timed(source.segment, pixels)
+    for pixels in (few, many):
+        seconds, found = timed(pipeline.segment, pixels)
         title = f"{len(found):,} objects found in {pixels[..., 0].size / 1e6:.1f} MP"
         print_row(title, seconds, "one DINOv2-S pass", peer)
 

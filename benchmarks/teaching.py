@@ -1,6 +1,6 @@
 """How long the window takes to learn from one more done picture, and how long it stalls meanwhile.
 
-    python benchmarks/teaching.py DATASET [--sizes 50 500] [--quick]
+    python benchmarks/teaching.py DATASET [--sizes 10 500] [--quick]
 
 The peer is one pass of DINOv2 over a picture. `--quick` studies only 25 pictures and stands their
 lessons in for the rest, which changes what is learned but not how long that takes.
@@ -50,7 +50,7 @@ def stand_in_lessons(project, distinct):
         if original in studied:
             shutil.copyfile(studied[original], trainer.lesson_path(material))
         else:
-            trainer.study(pipeline, material)
+            trainer.study(pipeline, material, True)
             studied[original] = trainer.lesson_path(material)
 
 
@@ -89,7 +89,7 @@ def peer_seconds(picture):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("dataset")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[50, 500])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 500])
     parser.add_argument("--quick", action="store_true")
     arguments = parser.parse_args()
     dataset = csli.read_dataset(arguments.dataset)

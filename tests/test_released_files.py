@@ -10,11 +10,13 @@ from skimage import data
 
 import csli
 from csli import Project
+from csli.metrics.panoptic import match
 from csli.project import paths
 from csli.project.database import FORMAT_VERSION
 from csli.project.sheet import State
 from csli.utils.errors import ProjectDamaged, ProjectError
 from scenes import box, contents
+from seeds import seeds
 
 CAT_AREAS = {"0.1.0": 103_050, "0.2.0": 106_413}
 """What each version itself found with its model."""
@@ -85,6 +87,14 @@ def test_a_model_finds_what_it_found_and_is_saved_anew(released, pipeline):
     )
     model.save(released / "again.csli")
     assert csli.Model.load(released / "again.csli").digest == model.digest
+
+
+@pytest.mark.parametrize("name", ["0.2.0/small-objects.csli", "small-objects-format-3.csli"])
+def test_a_model_of_small_objects_is_converted_and_finds_them(name, pipeline):
+    model = csli.Model.load(Path(__file__).with_name("released") / name)
+    picture, truth = seeds(1)
+    found = pipeline.with_model(model).segment(picture)
+    assert len(found) == len(truth.objects) == (match(found, truth) > 0).sum()
 
 
 def test_a_run_is_explained_and_replays_to_the_same_result(released):

@@ -7,7 +7,7 @@ from PIL import Image
 from pycocotools import mask as reference
 
 from csli import Mask, Object
-from csli.data.masks import overlaps
+from csli.data.masks import nearest_indices, overlaps
 from csli.data.resample import positive_part, resample
 from csli.data.rle import decode_mask, encode_mask
 from csli.data.upsample import at_full_size
@@ -57,3 +57,11 @@ def test_enlarged_outlines_follow_the_pictures_edges():
     plain = (coarse.resized(disc.shape).to_array() != disc).sum()
     guided = at_full_size({1: Object("disc", coarse)}, picture)[1].mask
     assert (guided.to_array() != disc).sum() < plain / 20
+
+
+@given(st.integers(1, 90), st.integers(1, 90), st.integers(0, 90), st.integers(0, 90))
+def test_a_span_is_resized_as_its_whole_axis_would_be(target, source, start, length):
+    nearest = (2 * np.arange(target) + 1) * source // (2 * target)
+    first, last = np.searchsorted(nearest, [start, start + length])
+    indices, found = nearest_indices(target, source, start, length)
+    assert (found, indices.tolist()) == (first, (nearest[first:last] - start).tolist())

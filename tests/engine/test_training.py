@@ -9,7 +9,8 @@ from skimage import data
 import csli
 from csli import Annotation, Category, CsliError, Mask, Model, Object
 from csli.engine.training import fit
-from csli.learning.class_head import fit_quick_head, fit_thorough_head
+from csli.learning import patch_head
+from csli.learning.class_head import fit_correction, fit_thorough_head
 from csli.learning.lessons import Lesson, Patches
 from csli.learning.noise_fit import fit_confidence_noise, fit_noise
 from scenes import box, write_voc
@@ -83,15 +84,14 @@ def test_train_then_evaluate_on_classes_of_ones_own(cli, patches, tmp_path):
     assert "猫 fur" in output and "trained on 1 picture" in errors
 
 
-def test_with_enough_pictures_the_regressor_and_noise_are_learned_too(patches, monkeypatch):
-    monkeypatch.setattr(fit, "LEAST_FOR_REGRESSOR", 6)
-    monkeypatch.setattr(fit, "FOLDS", 2)
-    monkeypatch.setattr(fit, "LEAST_FOR_CROWD_REGRESSOR", 6)
-    quick = partial(fit.fit_thorough_head, steps=150)
-    monkeypatch.setattr(fit, "fit_thorough_head", quick)
+def test_with_many_pictures_a_perceptron_maps_the_classes(patches, monkeypatch):
+    monkeypatch.setattr(fit, "LEAST_FOR_THOROUGH", 4)
+    monkeypatch.setattr(fit, "_MOST_DETAILED_IF_THOROUGH", 3)
+    monkeypatch.setattr(patch_head, "FOLDS", 2)
+    monkeypatch.setattr(patch_head, "fit_thorough_head", partial(fit_thorough_head, steps=150))
     dataset = csli.read_dataset(patches)
-    model = csli.train(dataset.split("train"))
-    assert model.noise != Model.load().noise
+    model = csli.train(dataset.split("train").limited(4))
+    assert model.components[0].patch_head.perceptron
     assert csli.evaluate(dataset.split("val"), csli.Pipeline(model)).overall.summary()["PQ"] > 90
 
 
@@ -109,8 +109,9 @@ def test_a_model_of_the_first_format_opens_whole(tmp_path):
     text = np.frombuffer(json.dumps(header | {"noise": noise}).encode(), np.uint8)
     np.savez(tmp_path / "old.npz", header=text, trained_on=np.array([7], np.uint64), **arrays)
     model = Model.load(tmp_path / "old.npz")
-    assert (model.names, model.trained_on, model.noise.rate) == (["owl"], {7}, 9)
-    for network, layer in (("class_head", model.class_head.layer), ("regressor", model.regressor)):
+    [own] = model.components
+    assert (model.names, model.trained_on, own.noise.rate) == (["owl"], {7}, 9)
+    for network, layer in (("class_head", own.class_head.layer), ("regressor", own.regressor)):
         assert all(np.array_equal(getattr(layer, n), arrays[f"{network}.{n}"]) for n in names)
 
 
@@ -125,7 +126,7 @@ def test_a_head_that_sees_the_earlier_layer_can_be_taught_more():
     inputs = random.normal(size=(600, 3 * 384)).astype(np.float16)
     inputs[:, -384:] += 3 * (is_sky := np.arange(600) % 2 == 0)[:, None]
     scenes = Patches(inputs, np.eye(3, dtype=np.float16)[1 + is_sky])
-    taught = fit_quick_head([scenes], fit_thorough_head([scenes], steps=60), np.eye(3))
+    taught = fit_correction([scenes], fit_thorough_head([scenes], steps=60), np.eye(3))
     inputs[:, :-384] = 0
     assert np.array_equal(taught.predict(inputs).argmax(axis=1), 1 + is_sky)
 
@@ -141,14 +142,21 @@ def test_a_new_class_is_learned_without_forgetting_the_old(pipeline, tmp_path):
     assert [o.category for o in taught.segment(street)].count("person") == 2
 
 
-def test_an_unfinished_picture_teaches_no_background_but_what_was_rejected(pipeline):
-    lesson = lesson_of(pipeline, 0, complete=False)
-    assert lesson.patches.fractions[:, 0].sum() == 0 < lesson.patches.fractions[:, 1].sum()
-    with pytest.raises(CsliError, match="mark a picture done"):
-        csli.learn([lesson], [Category("brick")])
+def test_an_unfinished_picture_knows_no_background_but_what_was_rejected(pipeline):
+    def background(**options):
+        lesson = lesson_of(pipeline, 0, complete=False, detailed=False, **options)
+        return (lesson.targets[:, 0] - lesson.targets[:, -1]).sum()
+
+    assert background() == 0
     corner = Object("fur", box(0, 24, 0, 32, (240, 320)))
-    lesson = lesson_of(pipeline, 0, complete=False, rejected=[corner])
-    assert lesson.patches.fractions[:, 0].sum() == pytest.approx(10, rel=0.2)
+    assert background(rejected=[corner]) == pytest.approx(10, rel=0.2)
+
+
+def test_objects_that_cannot_teach_are_named_as_the_cause(pipeline):
+    picture, everything = data.chelsea(), Mask.from_array(np.ones((300, 451)))
+    hidden = Annotation((300, 451), (Object("cat", box(9, 99, 9, 99, (300, 451))),), everything)
+    with pytest.raises(CsliError, match="ignore regions"):
+        csli.learn([pipeline.study(picture, hidden, detailed=False)], [Category("cat")])
 
 
 def test_class_masks_alone_give_stuff_beside_counted_things(cli, tmp_path):

@@ -1,10 +1,11 @@
-"""Writes the files in this folder. Run it with a released version of CSLI on the path:
+"""Writes the files in this folder. Put a released version of CSLI and `tests` on the path:
 
 python make.py 0.2.0
 """
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from skimage import data
 
 import csli
 from csli.project import edits
+from seeds import CLASSES, seeds
 
 SHAPE = (60, 100)
 
@@ -70,6 +72,16 @@ def model(folder):
     (folder / "cat.png").unlink()
 
 
+def small_objects(folder):
+    """Its remembered examples and the starter's unused head are left out, to save room."""
+    model = csli.learn([csli.Pipeline().study(*seeds(0))], CLASSES)
+    memory = model.crowd.memory
+    memory = replace(memory, inputs=memory.inputs[:1], fractions=memory.fractions[:1])
+    head = replace(model.class_head, prior=None, inherit=None)
+    crowd = replace(model.crowd, memory=memory)
+    replace(model, class_head=head, crowd=crowd).save(folder / "small-objects.csli")
+
+
 def run(folder):
     masks = (box(10, 50, 10, 50), box(10, 50, 10, 48), box(5, 25, 70, 95))
     proposals = tuple(csli.Proposal(mask, "test") for mask in masks)
@@ -85,3 +97,5 @@ if __name__ == "__main__":
     project(place / "project")
     model(place)
     run(place)
+    if sys.argv[1] != "0.1.0":
+        small_objects(place)

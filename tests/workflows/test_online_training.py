@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 import csli
 from csli import Annotation, CsliError, Item, Object
 from csli.data.mask_index import MaskIndex
+from csli.learning.lessons import Lesson
 from csli.project import edits
 from csli.project.as_dataset import as_dataset, remember_export
 from csli.project.constraints import constraints_of, with_proposals
 from csli.project.queries import certainties
 from csli.project.sheet import Sheet
-from csli.workflows import training_set
+from csli.utils.progress import silent
+from csli.workflows import online_training, training_set
 from csli.workflows.online_training import OnlineTrainer, project_model
 from csli.workflows.review import verdicts
 from csli.workflows.review.accuracy_history import accuracy_history
@@ -181,3 +183,20 @@ def test_a_fixed_count_follows_splitting_and_merging():
 def test_an_index_cuts_as_all_its_masks_would(seed):
     first, *rest = random_masks(np.random.default_rng(seed), 1 + seed % 8)
     assert MaskIndex(rest).cut_from(first).equals(first.less(rest))
+
+
+def test_only_the_latest_lessons_stay_detailed(project, pipeline, monkeypatch):
+    monkeypatch.setattr(online_training, "MOST_DETAILED", 1)
+    trainer = OnlineTrainer(project)
+
+    def detailed():
+        update = online_training.Update(training_set.training_set(project))
+        trainer.lessons(pipeline, update, silent)
+        return [p.name for p in update.taught if Lesson.load(trainer.lesson_path(p)).detail]
+
+    for name in ("a.png", "b.png"):
+        draw(project, name, LEFT)
+        finish(project, name)
+        assert detailed() == [name]
+    project.undo("b.png")
+    assert detailed() == ["a.png"]

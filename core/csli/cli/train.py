@@ -59,7 +59,7 @@ def train(
         model: Model | PaperModel
         if features == "o2p":
             model = train_o2p(chosen, progress, names)
-        elif place and is_plain and len(chosen.samples) < fit.LEAST_FOR_REGRESSOR:
+        elif place and is_plain and len(chosen.samples) < fit.LEAST_FOR_THOROUGH:
             with Project(*place, read_only=True) as project:
                 model = project_model(project, Pipeline(None, weights, progress), progress)
         else:

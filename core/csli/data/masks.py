@@ -191,9 +191,11 @@ def shifted(window: Window, top: int, left: int) -> Window:
 
 def nearest_indices(target: int, source: int, start: int, length: int) -> tuple[np.ndarray, int]:
     """For a resized axis: the indices that fall in a span of the source, and where they begin."""
-    nearest = (2 * np.arange(target) + 1) * source // (2 * target)
-    first, last = np.searchsorted(nearest, [start, start + length])
-    return nearest[first:last] - start, int(first)
+    first, last = (
+        min(max(-((source - 2 * target * edge) // (2 * source)), 0), target)
+        for edge in (start, start + length)
+    )
+    return (2 * np.arange(first, last) + 1) * source // (2 * target) - start, int(first)
 
 
 def overlaps(first: Sequence[Mask], second: Sequence[Mask]) -> np.ndarray:

@@ -7,12 +7,14 @@ import numpy as np
 from scipy import ndimage
 
 from csli.data.dataset import Object
-from csli.data.masks import Mask, nearest_indices
+from csli.data.masks import Mask, Shape, nearest_indices
 from csli.data.pictures import reduced
 from csli.utils.guided_filter import local_colour_models
 
 _BAND = 2
 _WINDOW = 9
+_LEAST_GUIDED = 2 * _WINDOW**2
+"""A smaller mask is hardly more than the filter's window, which would only blur it."""
 
 
 def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int, Object]:
@@ -21,15 +23,30 @@ def at_full_size(objects: Mapping[int, Object], picture: np.ndarray) -> dict[int
     if shape == picture.shape[:2]:
         return dict(objects)
     small = reduced(picture, max(shape))
-    taken, enlarged = np.zeros(picture.shape[:2], bool), {}
+    full = (picture.shape[0], picture.shape[1])
+    taken, enlarged = np.zeros(full, bool), {}
     for key, item in objects.items():
-        mask = enlarge(item.mask, small, picture).without(taken)
+        is_tiny = item.mask.area < _LEAST_GUIDED
+        mask = _smoothly(item.mask, full) if is_tiny else enlarge(item.mask, small, picture)
+        mask = mask.without(taken)
         # Too faint to show in the colours, it keeps its coarse outline.
         if not mask.area:
             mask = item.mask.resized(mask.shape).without(taken)
         taken[mask.window] |= mask.crop
         enlarged[key] = replace(item, mask=mask)
     return {key: item for key, item in enlarged.items() if item.mask.area}
+
+
+def _smoothly(mask: Mask, shape: Shape) -> Mask:
+    """By linear interpolation."""
+    weights, corner = [], []
+    for target, source, span in zip(shape, mask.shape, mask.window, strict=True):
+        nearest, first = nearest_indices(target, source, span.start, span.stop - span.start)
+        centres = (first + np.arange(len(nearest)) + 0.5) * source / target - 0.5
+        distances = centres.clip(0, source - 1)[:, None] - np.arange(span.start, span.stop)
+        weights.append(np.maximum(1 - np.abs(distances), 0))
+        corner.append(first)
+    return Mask.from_crop(weights[0] @ mask.crop @ weights[1].T > 0.5, corner[0], corner[1], shape)
 
 
 def enlarge(mask: Mask, small: np.ndarray, picture: np.ndarray) -> Mask:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from csli.learning.components import Pretrained
 from csli.learning.model import Model
 from csli.sources.base import EvidenceSource
 from csli.sources.plugins import PlugIn
 from csli.sources.semantic.source import QUALITIES, SemanticSource
-from csli.sources.small_objects.source import SmallObjectSource
+from csli.sources.taught.source import TaughtSource
 from csli.utils.errors import CsliError
 
 
@@ -15,7 +16,12 @@ def sources_of(
 ) -> list[EvidenceSource]:
     if quality not in QUALITIES:
         raise CsliError(f"quality must be {' or '.join(QUALITIES)}, not {quality!r}")
-    sources: list[EvidenceSource] = [SmallObjectSource(model, model.crowd)] if model.crowd else []
-    if not model.crowd or len(set(model.crowd.classes)) < len(model.categories):
-        sources.append(SemanticSource(model, quality, proposers))
+    sources: list[EvidenceSource] = []
+    for own in model.components:
+        categories = [category for category in model.categories if category.name in own.names]
+        if isinstance(own, Pretrained):
+            sources.append(SemanticSource(own, categories, quality, proposers))
+        else:
+            sources.append(TaughtSource(own, categories, proposers))
+        sources[-1].trained_on = model.trained_on
     return sources

@@ -107,7 +107,8 @@ class Pipeline:
 
     @property
     def categories(self) -> tuple[Category, ...]:
-        return all_categories(source.categories for source in self.sources)
+        own = self.model.categories if self.trainable else ()
+        return all_categories([own, *(source.categories for source in self.sources)])
 
     @property
     def trained_on(self) -> frozenset[int]:
@@ -208,6 +209,7 @@ class Pipeline:
         complete: bool = True,
         rejected: Sequence[Object] = (),
         stuff: Collection[str] = (),
+        detailed: bool = True,
     ) -> Lesson:
         """Take from an annotated picture what `learn` needs.
 
@@ -222,13 +224,15 @@ class Pipeline:
             Mistakes, which teach as background.
         stuff : collection of str, optional
             The classes that are not counted.
+        detailed : bool, optional
+            A detailed lesson takes about 7 MB, and a brief one 1 MB. Only detailed ones teach
+            outlines and scores, for which 40 are enough.
 
         Returns
         -------
         Lesson
         """
-        size = self.model.crowd.size if self.trainable and self.model.crowd else 0.0
-        return study(self.features(picture), annotation, complete, rejected, stuff, usual_size=size)
+        return study(self.features(picture), annotation, complete, rejected, stuff, detailed)
 
     @one_blas_thread()
     def find_more(

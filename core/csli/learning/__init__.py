@@ -1,1 +1,1 @@
-"""The class head, the overlap regressor, the noise model, and the file that holds them."""
+"""What is learned from annotated pictures, and the file that holds it."""

@@ -50,17 +50,13 @@ def _offsets(prior: Head, inherit: np.ndarray, inputs: np.ndarray) -> np.ndarray
     return np.log(prior.predict(inputs) @ inherit + _FLOOR)
 
 
-def fit_quick_head(
-    pictures: Sequence[Patches], prior: Head | None = None, inherit: np.ndarray | None = None
-) -> Head:
-    """A linear head. With a prior, labels to which `inherit` gives nothing are the new ones."""
+def fit_correction(pictures: Sequence[Patches], prior: Head, inherit: np.ndarray) -> Head:
+    """A linear correction to a head. Labels to which `inherit` gives nothing are new ones."""
     inputs = np.concatenate([p.inputs[:, :_WITHOUT_EARLIER] for p in pictures], dtype=np.float32)
     targets = np.concatenate([picture.fractions for picture in pictures], dtype=np.float32)
     totals = targets.sum(axis=0)
     balance = (totals / totals.sum() + 1e-4) ** -_BALANCE
     penalties = np.full(len(totals), _PENALTY / max(len(pictures), _LEAST_PICTURES))
-    if prior is None or inherit is None:
-        return Head(_without_unseen(fit_linear(inputs, targets * balance, penalties), totals))
     known = inherit.any(axis=0)
     inherit = np.where(known, inherit, _NEW_SHARE * (totals > 0)).astype(np.float32)
     penalties[known] = _PENALTY_ON_KNOWN / len(pictures)
@@ -73,7 +69,7 @@ def fit_quick_head(
 def fit_thorough_head(pictures: Sequence[Patches], steps: int = 1500) -> Head:
     """Noise on every input, and shifts as large as those between pictures, prevent overfitting."""
     # The earlier layer helps to tell kinds of stuff apart, and hinders where things have a ground.
-    width = _WITHOUT_EARLIER if any(p.fractions[:, 0].any() for p in pictures) else None
+    width = _WITHOUT_EARLIER if any(p.fractions[:, 0].any() for p in pictures) else 3 * CHANNELS
     pictures = [replace(p, inputs=p.inputs[:, :width]) for p in pictures if len(p.inputs)]
     inputs = np.concatenate([picture.inputs for picture in pictures])
     means = np.stack([picture.inputs.mean(axis=0, dtype=np.float32) for picture in pictures])
@@ -87,13 +83,9 @@ def fit_thorough_head(pictures: Sequence[Patches], steps: int = 1500) -> Head:
     network = fit_perceptron(
         inputs, targets, width=256, steps=steps, decay=0.3, jitter=noise_from(noise)
     )
-    return Head(_without_unseen(network, targets.max(axis=0)))
-
-
-def _without_unseen(layer: Linear | Perceptron, totals: np.ndarray) -> Linear | Perceptron:
-    """A label with no example is ruled out, as background is where every pixel has a class."""
-    bias = np.where(totals > 0, layer.output_bias, _NEVER).astype(np.float32)
-    return replace(layer, output_bias=bias)
+    # A label with no example is ruled out, as background is where every pixel has a class.
+    bias = np.where(targets.any(axis=0), network.output_bias, _NEVER).astype(np.float32)
+    return Head(replace(network, output_bias=bias))
 
 
 def predict_class_map(head: Head, layers: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What one annotated picture has to teach, small enough to keep for every picture."""
+"""What one annotated picture has to teach."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,47 +7,71 @@ from typing import Self
 
 import numpy as np
 
+from csli.data.masks import Mask
+from csli.learning.tile import Scale, Segment, Tile
 from csli.utils.errors import CsliError
 from csli.utils.serialization import RecordFile
 
 
 @dataclass(frozen=True, eq=False)
 class Patches:
-    """Examples in random order, so that the first few are a fair sample."""
-
     inputs: np.ndarray
     fractions: np.ndarray
     """(examples, labels): the share of each example that each label has."""
 
-    def relabelled(self, destinations: np.ndarray, most: int) -> "Patches":
-        fractions = self.fractions[:most].astype(np.float32) @ destinations
-        return Patches(self.inputs[:most], fractions.astype(np.float16))
-
 
 @dataclass(frozen=True, eq=False)
-class CloseLook:
-    """Pixels in and around small objects, and the patches over them, at the objects' own scale."""
+class Detail:
+    """What it takes to make proposals on the picture again, and to judge them."""
 
-    patches: Patches
-    filters: np.ndarray
-    corners: np.ndarray
-    """(pixels, 4): the patches around each pixel."""
-    blend: np.ndarray
-    """(pixels, 4): their weights."""
-    labels: np.ndarray
+    tile: Tile
+    masks: tuple[Mask, ...]
+    """Those of the lesson's things, at the tile's size."""
+    unknown: Mask
+    pixels: np.ndarray
+    """The flat places of the pixel head's examples."""
     depths: np.ndarray
+    filters: np.ndarray
+    segments: tuple[Segment, ...]
+    """SAM's masks, for prompts that stray from the truth as a model's would."""
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
     names: tuple[str, ...]
     """The classes in the picture. Label 0 is background, and these follow."""
-    sizes: tuple[float, ...]
-    """For each class, the side of its typical object in pixels if they are small, or else 0."""
     complete: bool
     fingerprint: int
-    patches: Patches
-    close_look: CloseLook | None
+    scale: Scale
+    places: np.ndarray
+    """The labelled patches in random order, so that the first few are a fair sample."""
+    centres: np.ndarray
+    """Their rows and columns, as shares of the tile."""
+    targets: np.ndarray
+    """For each: the share of background and of each class, the mean depth, and the share that is
+    background only by a guess."""
+    sample: np.ndarray
+    """The descriptors of the first few."""
+    labels: np.ndarray
+    """Of the things."""
+    traits: np.ndarray
+    """What tells classes apart, for each of the things. The last two are its place."""
+    detail: Detail | None
+    """It is large, so of many lessons only some keep it."""
+
+    def descriptors(self, most: int) -> np.ndarray:
+        """Those of the first patches. There may be fewer than `most`."""
+        if self.detail and most > len(self.sample):
+            return self.detail.tile.patches[self.places[:most]]
+        return self.sample[:most]
+
+    def patches(self, names: Sequence[str], most: int) -> Patches:
+        """Labelled with `names`. What is only guessed to be background is left unlabelled."""
+        inputs = self.descriptors(most)
+        targets = self.targets[: len(inputs)]
+        fractions = targets[:, :-2] @ destinations(self.names, names)
+        fractions[:, 0] = np.maximum(fractions[:, 0] - targets[:, -1], 0)
+        return Patches(inputs, fractions)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         return replace(self, names=tuple(names.get(name, name) for name in self.names))
@@ -64,13 +88,13 @@ class Lesson:
 
 
 # Raise this when what is measured changes: lessons are then made again.
-_FEATURES = 3
-_FILE = RecordFile("lesson", 1, (Lesson, Patches, CloseLook), compress=False)
+_FEATURES = 4
+_FILE = RecordFile("lesson", 1, (Lesson, Detail, Tile, Scale, Segment, Mask), compress=False)
 
 
-def destinations(names: Sequence[str], wanted: Sequence[str | None]) -> np.ndarray:
+def destinations(names: Sequence[str | None], wanted: Sequence[str]) -> np.ndarray:
     """(1 + names, 1 + wanted): 1 where a label goes. Classes that are not wanted are background."""
-    places = {name: place for place, name in enumerate(wanted, 1)}
+    places: dict[str | None, int] = {name: place for place, name in enumerate(wanted, 1)}
     table = np.zeros((1 + len(names), 1 + len(wanted)), np.float32)
     table[np.arange(len(table)), [0, *(places.get(name, 0) for name in names)]] = 1
     return table

@@ -10,11 +10,14 @@ from typing import Self
 from csli.data.dataset import Category
 from csli.data.evidence import NoiseModel
 from csli.learning.class_head import Head
-from csli.learning.lessons import Patches, destinations
+from csli.learning.components import Component, Pretrained, Renaming, Taught, ThingHeads, keeping
 from csli.learning.linear import Linear
-from csli.learning.migrations import flat_model
+from csli.learning.migrations import flat_model, model_of_records
 from csli.learning.mlp import Perceptron
-from csli.learning.small_objects import CrowdModel
+from csli.learning.patch_head import PatchHead
+from csli.learning.ridge import Ridge
+from csli.learning.scorer import Scorer
+from csli.learning.tile import Scale
 from csli.utils.errors import ModelError
 from csli.utils.serialization import RecordFile, digest_of
 
@@ -26,15 +29,10 @@ class Model:
     Parameters
     ----------
     categories : tuple of Category
-    class_head : Head
-        Gives the class map.
-    regressor : Perceptron
-        Predicts the proposals' overlaps.
-    noise : NoiseModel
+    components : tuple
+        Each finds some of the classes: those that came pretrained, or those that were taught.
     trained_on : frozenset of int
         The fingerprints of the training pictures.
-    crowd : CrowdModel, optional
-        Finds the classes whose objects are small; the class head finds the rest.
 
     Examples
     --------
@@ -43,21 +41,18 @@ class Model:
     """
 
     categories: tuple[Category, ...]
-    class_head: Head
-    regressor: Perceptron
-    noise: NoiseModel
+    components: tuple[Component, ...]
     trained_on: frozenset[int]
-    crowd: CrowdModel | None = None
 
     def __post_init__(self) -> None:
-        if len(self.class_head.layer.output_bias) != 1 + len(self.categories):
-            raise ValueError("the classes do not match the class head")
+        if {name for own in self.components for name in own.names} - {None} != set(self.names):
+            raise ValueError("the classes do not match the components")
 
     @cached_property
     def digest(self) -> str:
         """Tells this model's results from another's."""
         classes = [(category.name, category.stuff) for category in self.categories]
-        return digest_of((classes, self.class_head, self.regressor, self.noise, self.crowd))
+        return digest_of((classes, self.components))
 
     @property
     def names(self) -> list[str]:
@@ -65,18 +60,10 @@ class Model:
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Classes that get the same name become one."""
+        renaming: Renaming = {name: names.get(name, name) for name in self.names}
         changed = [replace(c, name=names.get(c.name, c.name)) for c in self.categories]
-        merged = {category.name: category for category in changed}
-        if len(merged) == len(changed):
-            return replace(self, categories=tuple(changed))
-        inherit = destinations([category.name for category in changed], list(merged))
-        places = inherit[1:, 1:].argmax(axis=1)
-        return replace(
-            self,
-            categories=tuple(merged.values()),
-            class_head=self.class_head.relabelled(inherit),
-            crowd=self.crowd and replace(self.crowd, classes=places[self.crowd.classes]),
-        )
+        merged = tuple({category.name: category for category in changed}.values())
+        return replace(self, categories=merged, components=keeping(self.components, renaming))
 
     def save(self, path: Path | str) -> None:
         """Write the model as one file."""
@@ -96,8 +83,14 @@ class Model:
 
 _FILE = RecordFile(
     "model",
-    3,
-    (Model, Category, Head, Linear, Perceptron, NoiseModel, CrowdModel, Patches),
+    4,
+    (
+        *(Model, Category, Pretrained, Taught, ThingHeads, NoiseModel, Scale),
+        *(Head, Linear, Perceptron, PatchHead, Ridge, Scorer),
+    ),
     error=ModelError,
-    migrations=dict.fromkeys((1, 2), lambda *file: Model(*flat_model(*file))),
+    migrations={
+        **dict.fromkeys((1, 2), lambda *file: Model(*flat_model(*file))),
+        3: lambda *file: Model(*model_of_records(*file)),
+    },
 )

@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
-REACH = 32
-"""No pixel further away than this matters."""
+FILTERS = 27
 COLOURS = 6
 """The last features are this many colours."""
 _SCALES = (1.0, 2.0, 4.0, 8.0)
@@ -16,9 +15,8 @@ _WINDOWS = (9, 25)
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
-    """A picture's range and its commonest colour, so that all its tiles are read alike."""
+    """A picture's range and its commonest colour, against which its objects stand out."""
 
-    low: float
     span: float
     ground: np.ndarray
     axis: np.ndarray
@@ -34,12 +32,7 @@ class Exposure:
         direction = np.square(offsets).sum(axis=1) @ offsets + np.float32(1e-3)
         direction /= np.linalg.norm(direction)
         contrast = max(float(np.percentile(offsets @ direction, 99.8)), 14)
-        return cls(float(low), max(float(high - low), 16), ground, direction / contrast)
-
-    def stretched(self, picture: np.ndarray) -> np.ndarray:
-        """As uint8, over the whole range."""
-        table = np.clip((np.arange(256) - self.low) * 255 / self.span, 0, 255)
-        return table.astype(np.uint8)[picture]
+        return cls(max(float(high - low), 16), ground, direction / contrast)
 
 
 def describe_pixels(picture: np.ndarray, exposure: Exposure) -> np.ndarray:

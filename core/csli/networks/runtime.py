@@ -16,6 +16,7 @@ from PIL import Image
 from csli.utils.errors import CsliError
 from csli.utils.files import atomic_write, cache_folder, file_digest
 from csli.utils.priority import at_low_priority, giving_way
+from csli.utils.threads import named_threads
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -26,7 +27,6 @@ _MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
 # Only packages that a user chooses have these. Core ML, which every Mac has, lacks our operators.
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "DmlExecutionProvider")
-_MOST_THREADS = 1024
 _CPU = "CPUExecutionProvider"
 # DirectML forbids two threads to run one session.
 _direct_ml = threading.Lock()
@@ -75,19 +75,11 @@ def _cached_graph(folder: Path, name: str, assemble: Callable[[], bytes]) -> str
     return graph
 
 
-def _threads() -> int:
-    """0 leaves the number to onnxruntime."""
-    named = os.environ.get("CSLI_THREADS", "").strip() or "0"
-    if not named.isdecimal() or int(named) > _MOST_THREADS:
-        raise CsliError(f"CSLI_THREADS is {named!r}; set it to a number of threads, such as 4")
-    return int(named)
-
-
 def _start(graph: str | bytes) -> InferenceSession:
     from onnxruntime import InferenceSession, SessionOptions
 
     options = SessionOptions()
-    options.intra_op_num_threads = _threads()
+    options.intra_op_num_threads = named_threads()
     options.log_severity_level = 4
     # Each session has its own threads, and idle ones that spin would slow the next network.
     options.add_session_config_entry("session.force_spinning_stop", "1")

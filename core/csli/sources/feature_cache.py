@@ -3,28 +3,24 @@
 import threading
 from collections.abc import Callable
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from PIL import Image
 
-from csli.data.masks import Shape, Window, shifted
+from csli.data.masks import Shape
 from csli.data.pictures import fingerprint, reduced
 from csli.io.cache import DiskCache, cached
 from csli.learning.tokens import CHANNELS, LAYERS
-from csli.networks.dino import PATCH, TOKEN_BUDGET, Dino
+from csli.networks.dino import TOKEN_BUDGET, Dino
 from csli.networks.sam import Embedding, Sam
-from csli.utils.progress import Progress, silent, track
+from csli.utils.progress import Progress, silent
+from csli.utils.threads import together
 
 T = TypeVar("T")
 
 WORKING_SIDE = 640
-"""Larger pictures are reduced to this, unless their objects are small."""
-_CLOSE_STRIDE = 8
-_MOST_CLOSE_TOKENS = 40_000
-_TILE, _TILE_MARGIN = 32, 1
+"""Larger pictures are reduced to this."""
 _loading = threading.Lock()
 
 
@@ -131,52 +127,19 @@ class FeatureCache:
             self._known["sam"] = embed(self.sam, self.small, self.disk_cache)
         return self._known["sam"]
 
-    def close_tokens(self, picture: np.ndarray, progress: Progress = silent) -> np.ndarray:
-        """A token for every few pixels of a copy of the picture, tile by tile."""
+    def describe(self, part: np.ndarray, budget: int) -> tuple[np.ndarray, Embedding]:
+        """As `layers` and `embedding`, for any pixels. Only the disk keeps the result."""
+        key = f"{part.shape} {fingerprint(part)} dino {LAYERS} {budget}"
 
-        def describe() -> np.ndarray:
-            height, width = picture.shape[:2]
-            stride = max(_CLOSE_STRIDE, (height * width / _MOST_CLOSE_TOKENS) ** 0.5)
-            grid = (max(round(height / stride), 2), max(round(width / stride), 2))
-            tokens = np.empty((*grid, CHANNELS), np.float16)
-            for own, wider in track(tiles(grid, _TILE, _TILE_MARGIN), "Looking closely", progress):
-                pixels = tuple(
-                    slice(span.start * side // count, -(-span.stop * side // count))
-                    for span, side, count in zip(wider, (height, width), grid, strict=True)
-                )
-                rows, columns = (span.stop - span.start for span in wider)
-                tile = Image.fromarray(picture[pixels])
-                tile = tile.resize((columns * PATCH, rows * PATCH), Image.Resampling.BICUBIC)
-                tokens[own] = self.dino.describe(np.asarray(tile), rows * columns)[
-                    inner(own, wider)
-                ]
-            return tokens
+        def layers() -> np.ndarray:
+            return self.dino.describe(part, budget, LAYERS).astype(np.float16)
 
-        return self._once(f"dino close {picture.shape} {fingerprint(picture)}", describe)
+        return together(
+            lambda: cached(self.disk_cache, key, layers),
+            lambda: embed(self.sam, part, self.disk_cache),
+        )
 
 
 def embed(sam: Sam, picture: np.ndarray, store: DiskCache | None) -> Embedding:
     key = f"{picture.shape} {fingerprint(picture)} sam {sam.size}"
     return cached(store, key, lambda: sam.embed(picture))
-
-
-def tiles(shape: Shape, side: int, margin: int) -> list[tuple[Window, Window]]:
-    """Windows of at most `side` that fill a shape, each with the wider one around it."""
-
-    def spans(length: int) -> list[tuple[slice, slice]]:
-        cuts = np.linspace(0, length, -(-length // side) + 1).astype(int).tolist()
-        return [
-            (slice(start, stop), slice(max(start - margin, 0), min(stop + margin, length)))
-            for start, stop in pairwise(cuts)
-        ]
-
-    return [
-        ((rows, columns), (more_rows, more_columns))
-        for rows, more_rows in spans(shape[0])
-        for columns, more_columns in spans(shape[1])
-    ]
-
-
-def inner(own: Window, wider: Window) -> Window:
-    """Where a tile lies within its wider window."""
-    return shifted(own, wider[0].start, wider[1].start)

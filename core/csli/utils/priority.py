@@ -24,9 +24,13 @@ def work_ahead() -> None:
     _thread.is_ahead = True
 
 
+def is_ahead() -> bool:
+    return getattr(_thread, "is_ahead", False)
+
+
 def giving_way(function: Callable[[], T]) -> T:
     """Call at low priority if this thread works ahead."""
-    return at_low_priority(function) if getattr(_thread, "is_ahead", False) else function()
+    return at_low_priority(function) if is_ahead() else function()
 
 
 def at_low_priority(function: Callable[[], T]) -> T:

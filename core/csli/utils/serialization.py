@@ -35,11 +35,12 @@ class RecordFile:
     types: tuple[type, ...]
     """The only types that such a file can ask for, by their names."""
     compress: bool = True
+    """If not, masks are still packed into bits, which costs no time."""
     error: type[CsliError] = CsliError
     migrations: Mapping[int, Migration] = field(default_factory=dict)
 
     def save(self, path: Path | str, value: Any) -> None:
-        writer = _Writer()
+        writer = _Writer(packs_bits=not self.compress)
         root = writer.encode(value)
         header = {
             "kind": self.kind,
@@ -67,12 +68,17 @@ class RecordFile:
             raise self.error(f"{path}: is damaged, or is not a CSLI {self.kind}") from error
 
     def _decoded(self, header: dict[str, Any], arrays: Arrays) -> Any:
-        types, records = {kind.__name__: kind for kind in self.types}, list[Any]()
-        for name, values in header["records"]:
-            records.append(
-                types[name](**{k: _decode(v, records, arrays) for k, v in values.items()})
-            )
-        return _decode(header["root"], records, arrays)
+        return decoded(header, arrays, {kind.__name__: kind for kind in self.types})
+
+
+def decoded(
+    header: dict[str, Any], arrays: Arrays, makers: Mapping[str, Callable[..., Any]]
+) -> Any:
+    """`makers` has what makes each type from its fields. A migration brings its own."""
+    records: list[Any] = []
+    for name, values in header["records"]:
+        records.append(makers[name](**{k: _decode(v, records, arrays) for k, v in values.items()}))
+    return _decode(header["root"], records, arrays)
 
 
 @contextmanager
@@ -109,7 +115,8 @@ def digest_of(value: Any) -> str:
 class _Writer:
     """Lists each record once, after those that it refers to, so that sharing is kept."""
 
-    def __init__(self) -> None:
+    def __init__(self, packs_bits: bool = False) -> None:
+        self._packs_bits = packs_bits
         self.records: list[tuple[str, dict[str, Any]]] = []
         self.arrays: dict[str, Any] = {}
         self._places: dict[int, int] = {}
@@ -117,6 +124,9 @@ class _Writer:
     def encode(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
             name = f"array{len(self.arrays)}"
+            if self._packs_bits and value.dtype == bool:
+                self.arrays[name] = np.packbits(value)
+                return {"bits": name, "shape": value.shape}
             self.arrays[name] = value
             return {"array": name}
         if is_dataclass(value):
@@ -140,6 +150,8 @@ def _decode(value: Any, records: list[Any], arrays: Arrays) -> Any:
             return tuple(_decode(item, records, arrays) for item in value)
         case {"array": name}:
             return arrays[name]
+        case {"bits": name, "shape": shape}:
+            return np.unpackbits(arrays[name], count=int(np.prod(shape))).view(bool).reshape(shape)
         case {"record": place}:
             return records[place]
         case {"pairs": pairs}:

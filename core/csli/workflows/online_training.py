@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from csli.data.dataset import Category
 from csli.engine.pipeline import Pipeline
-from csli.engine.training.fit import learn
+from csli.engine.training.fit import MOST_DETAILED, learn
 from csli.learning.lessons import Lesson
 from csli.learning.model import Model
+from csli.learning.sampling import class_by_class
 from csli.project.database import is_writable
 from csli.project.project import Project
 from csli.utils.errors import CsliError, DatasetError, ModelError, PictureError
@@ -119,18 +120,24 @@ class OnlineTrainer:
     ) -> list[Lesson]:
         """A lesson for each of `update.taught`, which this fills from the training_set."""
         known: dict[TrainingPicture, Lesson] = {}
+        detailed = _detailed(update.training_set.pictures)
         for picture in track(update.training_set.pictures, "Learning", progress):
             with suppress(CsliError):
-                known[picture] = Lesson.load(self.lesson_path(picture))
+                lesson = Lesson.load(self.lesson_path(picture))
+                if lesson.detail and picture not in detailed:
+                    self._keep(lesson := replace(lesson, detail=None), self.lesson_path(picture))
+                if lesson.detail or picture not in detailed:
+                    known[picture] = lesson
         new = [picture for picture in update.training_set.pictures if picture not in known]
+        new.sort(key=lambda picture: picture not in detailed)
         enough = len(known) + (max(len(known), _FIRST_BATCH) if in_stages else len(new))
         for picture in track(new, "Studying your pictures", progress):
             if len(known) >= enough:
                 update.postponed += 1
                 continue
             try:
-                if lesson := self.study(pipeline, picture):
-                    known[picture] = lesson
+                if studied := self.study(pipeline, picture, picture in detailed):
+                    known[picture] = studied
             except PictureError as error:
                 update.failures.append(str(error))
         update.taught = sorted(known, key=lambda picture: picture.row)
@@ -141,13 +148,13 @@ class OnlineTrainer:
             for picture in update.taught
         ]
 
-    def study(self, pipeline: Pipeline, picture: TrainingPicture) -> Lesson | None:
+    def study(self, pipeline: Pipeline, picture: TrainingPicture, detailed: bool) -> Lesson | None:
         if (read := read_training_picture(self._project, picture)) is None:
             return None
         pixels, annotation, deleted = read
         stuff = {entry.id for entry in self._project.classes.all() if entry.stuff}
         places = [str(place) for place, key in enumerate(picture.class_ids) if key in stuff]
-        lesson = pipeline.study(pixels, annotation, picture.is_complete, deleted, places)
+        lesson = pipeline.study(pixels, annotation, picture.is_complete, deleted, places, detailed)
         self._keep(lesson, self.lesson_path(picture))
         return lesson
 
@@ -194,6 +201,12 @@ class OnlineTrainer:
         for path in {*self.folder.glob("*.lesson"), *self.folder.glob("learned-*.csli")} - current:
             with suppress(OSError):
                 path.unlink()
+
+
+def _detailed(pictures: Sequence[TrainingPicture]) -> set[TrainingPicture]:
+    """The latest done pictures of each class. The others' lessons are brief, to save room."""
+    ranked = sorted(pictures, key=lambda picture: not picture.is_complete)
+    return {ranked[n] for n in class_by_class([p.class_ids for p in ranked], MOST_DETAILED)}
 
 
 def _label(class_id: int) -> str:

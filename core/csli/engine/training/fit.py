@@ -1,39 +1,32 @@
 """Learning a model from lessons, or from a data set."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from csli.data.dataset import Category, Dataset
+from csli.data.evidence import NoiseModel
 from csli.data.panoptic import with_stuff
+from csli.engine.training.base_classes import continued, outgrown
 from csli.engine.training.lessons import PATCHES, study
-from csli.engine.training.out_of_fold import adapt
+from csli.engine.training.out_of_fold import fit_thing_heads
 from csli.io.cache import DiskCache
-from csli.learning.class_head import fit_quick_head, fit_thorough_head
-from csli.learning.lessons import Lesson, destinations
+from csli.learning.components import Taught
+from csli.learning.lessons import Lesson
 from csli.learning.model import Model
-from csli.learning.small_objects import fit_crowd
+from csli.learning.patch_head import THOROUGH_ROWS, PatchFit, fit_patch_head
+from csli.learning.sampling import class_by_class
+from csli.learning.tile import Scale
 from csli.sources.feature_cache import FeatureCache, Networks
 from csli.utils.blas import one_blas_thread
 from csli.utils.errors import DatasetError
 from csli.utils.progress import Progress, silent, track
 
-FOLDS = 5
-LEAST_FOR_REGRESSOR = 100
-"""With fewer pictures, a linear head and the starter's regressor do as well as new ones."""
-LEAST_FOR_CROWD_REGRESSOR = 20
-_MOST_FOR_REGRESSOR = 600
+LEAST_FOR_THOROUGH = 100
+"""With fewer pictures, a longer fit gains nothing."""
 MOST_LESSONS = 5_000
-_QUICK_PATCHES = (16_000, 100)
-"""A quick fit takes this many patches, and this many more for each picture."""
-_MOST_PATCHES = 400_000
-
-
-@cache
-def _starter() -> Model:
-    return Model.load()
+MOST_DETAILED, _MOST_DETAILED_IF_THOROUGH = 40, 150
 
 
 @one_blas_thread()
@@ -53,11 +46,11 @@ def learn(
     categories : sequence of Category
         Those with no example are left out, unless `base` has them.
     base : Model, optional
-        The classes that it knows start from it.
+        The classes that it knows stay with it, until the lessons teach them better.
     progress : callable, optional
         Called with what is being done and the fraction finished.
     thorough : bool, optional
-        Take longer than a second or two.
+        With 100 lessons or more, take minutes rather than seconds.
 
     Returns
     -------
@@ -73,56 +66,60 @@ def learn(
     categories = tuple(c for c in categories if c.name in seen or (base and c.name in base.names))
     if not categories:
         raise DatasetError("the training pictures have no objects to learn from")
-    if base and not any(category.name in base.names for category in categories):
-        base = None
-    if not base and not any(lesson.complete for lesson in lessons):
-        raise DatasetError("mark a picture done first: it shows what is not an object")
-    names, small = [c.name for c in categories], _small_classes(lessons, categories, base)
-    large = [None if name in small else name for name in names]
-    budget = _QUICK_PATCHES[0] + _QUICK_PATCHES[1] * min(len(lessons), 1000)
-    most = (_MOST_PATCHES if thorough else budget) // max(len(lessons), 1) + 1
-    patches = [s.patches.relabelled(destinations(s.names, large), most) for s in lessons]
-    progress("Learning the classes", 0.0)
-    has_examples = any(len(part.inputs) for part in patches)
+    thorough &= len(lessons) >= LEAST_FOR_THOROUGH
+    kept = {c.name for c in categories if base and c.name in base.names}
+    new, taught = [category for category in categories if category.name in seen], None
+    if not any(lesson.complete for lesson in lessons):
+        # A guess at the background is no reason to give up what is known.
+        new = [category for category in new if category.name not in kept]
+    if not any(len(lesson.places) for lesson in lessons):
+        new = []
+    if new:
+        progress("Learning the classes", 0.0)
+        names = [category.name for category in new]
+        patch_fit = fit_patch_head(lessons, names, thorough)
+        if base and kept & seen:
+            kept -= outgrown(base, lessons, names, patch_fit)
+            new = [category for category in new if category.name not in kept]
+            if 0 < len(new) < len(names):
+                patch_fit = fit_patch_head(lessons, [c.name for c in new], thorough)
+        taught = _taught(lessons, new, patch_fit, thorough, progress) if new else None
+    found = [name for name in taught.names if name is not None] if taught else []
     if base:
-        inherit = destinations(base.names, large)
-        fit = has_examples and any(large)
-        head = (
-            fit_quick_head(patches, base.class_head, inherit)
-            if fit
-            else base.class_head.relabelled(inherit)
-        )
-    elif not has_examples:
-        raise DatasetError("every pixel of the training pictures is in an ignore region")
-    elif not any(large):
-        head = _starter().class_head.relabelled(destinations(_starter().names, large))
-    else:
-        is_rich = thorough and len(lessons) >= LEAST_FOR_REGRESSOR * (FOLDS - 1) // FOLDS
-        head = fit_thorough_head(patches) if is_rich else fit_quick_head(patches)
-    crowd = None
-    if small:
-        progress("Learning the classes", 0.5)
-        earlier = (base.crowd, base.names) if base else (None, [])
-        crowd = fit_crowd(lessons, names, small, *earlier, effort=3 if thorough else 1)
+        kept = {c.name for c in categories if c.name in base.names and c.name not in found}
+    if not (categories := tuple(c for c in categories if c.name in {*kept, *found})):
+        raise DatasetError("the objects are too small to learn from, or lie in ignore regions")
+    components = continued(base, lessons, kept, found) if base else ()
+    prints = {lesson.fingerprint for lesson in lessons} | (
+        base.trained_on if base and kept else set()
+    )
     progress("Learning the classes", 1.0)
-    prints = {lesson.fingerprint for lesson in lessons} | (base.trained_on if base else set())
-    scorer = base or _starter()
-    return Model(categories, head, scorer.regressor, scorer.noise, frozenset(prints), crowd)
+    return Model(
+        categories, (*components, taught) if taught and found else components, frozenset(prints)
+    )
 
 
-def _small_classes(
-    lessons: Sequence[Lesson], categories: Sequence[Category], base: Model | None
-) -> list[str]:
-    """Those that are small in most of their pictures. One that `base` has stays as it was."""
-    votes: Counter[str] = Counter()
-    for lesson in lessons:
-        for name, size in zip(lesson.names, lesson.sizes, strict=True):
-            votes[name] += 1 if size and lesson.close_look else -1
-    if base:
-        crowded = base.crowd.classes if base.crowd else ()
-        for index, name in enumerate(base.names):
-            votes[name] = int(index in crowded)
-    return [c.name for c in categories if votes[c.name] > 0 and not c.stuff]
+def _taught(
+    lessons: Sequence[Lesson],
+    categories: Sequence[Category],
+    patch_fit: PatchFit,
+    thorough: bool,
+    progress: Progress,
+) -> Taught:
+    names, is_thing = [c.name for c in categories], np.array([not c.stuff for c in categories])
+    things = {category.name for category in categories if not category.stuff}
+    scales = [s.scale for s in lessons if len(s.labels) and things & set(s.names)]
+    fitted = fit_thing_heads(lessons, names, is_thing, patch_fit, thorough, progress)
+    heads, noise = fitted or (None, NoiseModel.of_confidences())
+    scale = Scale(np.inf)
+    if heads:
+        sides, extents, pictures = np.array([(s.side, s.extent, s.picture) for s in scales]).T
+        scale = Scale(
+            *map(float, (np.median(sides), np.quantile(extents, 0.9), np.median(pictures)))
+        )
+    found = tuple(None if name in things and not heads else name for name in names)
+    has_background = bool(patch_fit.head.ridge.weights[:, 0].any())
+    return Taught(found, is_thing, scale, patch_fit.head, heads, noise, has_background)
 
 
 @one_blas_thread()
@@ -147,7 +144,7 @@ def train(
     stuff : collection of str, optional
         The classes that are not counted.
     base : Model, optional
-        The classes that it knows start from it.
+        The classes that it knows stay with it, until the pictures teach them better.
     disk_cache : DiskCache, optional
         Keeps slow results between calls.
 
@@ -164,31 +161,22 @@ def train(
         raise DatasetError("there are no annotated pictures to train on")
     dataset = with_stuff(dataset.limited(MOST_LESSONS).readable(progress), stuff)
     samples, networks = dataset.samples, Networks(weights)
-    if not any(sample.annotation().objects for sample in samples):
+    classes = [{item.category for item in sample.annotation().objects} for sample in samples]
+    if not any(classes):
         raise DatasetError("the training pictures have no objects to learn from")
     regions = {category.name for category in dataset.categories if category.stuff}
-    is_rich = len(samples) >= LEAST_FOR_REGRESSOR
-    patches = _MOST_PATCHES // len(samples) if is_rich else PATCHES
-    surveyed = set(dataset.limited(_MOST_FOR_REGRESSOR).samples)
+    thorough = len(samples) >= LEAST_FOR_THOROUGH
+    patches = THOROUGH_ROWS // len(samples) if thorough else PATCHES
+    # Shuffled, since neighbours are often alike.
+    order = np.random.default_rng(0).permutation(len(samples))
+    most = _MOST_DETAILED_IF_THOROUGH if thorough else MOST_DETAILED
+    detailed = set(order[class_by_class([sorted(classes[n]) for n in order], most)].tolist())
     networks.load(progress)
-    with TemporaryDirectory() as folder:
-        kept, lessons = disk_cache or DiskCache(Path(folder)), []
-        for sample in track(samples, "Describing pictures", progress):
-            picture, truth = sample.load()
-            features = FeatureCache(picture, networks, kept if sample in surveyed else None)
-            lessons.append(study(features, truth, stuff=regions, patches=patches))
-        thorough = len(samples) >= LEAST_FOR_CROWD_REGRESSOR
-        model = learn(lessons, dataset.categories, base, progress, thorough)
-        crowded = set(model.crowd.classes) if model.crowd else set()
-        has_things = any(not c.stuff and n not in crowded for n, c in enumerate(model.categories))
-        wants = (is_rich and has_things and not base, thorough and bool(crowded))
-        if not any(wants):
-            return model
-        # Folds are runs of neighbours, since frames of a video would leak into each other's.
-        folds = [index * FOLDS // len(samples) for index in range(len(samples))]
-        fold_models = []
-        for fold in track(range(FOLDS), "Learning the classes out of fold", progress):
-            others = [lesson for lesson, own in zip(lessons, folds, strict=True) if own != fold]
-            fold_models.append(learn(others, model.categories, base, thorough=True))
-        cases = [(s, fold) for s, fold in zip(samples, folds, strict=True) if s in surveyed]
-        return adapt(model, fold_models, cases, networks, kept, *wants, progress)
+    lessons = []
+    for number, sample in enumerate(track(samples, "Studying pictures", progress)):
+        picture, truth = sample.load()
+        features, is_detailed = FeatureCache(picture, networks, disk_cache), number in detailed
+        lessons.append(
+            study(features, truth, True, (), regions, is_detailed, 0 if is_detailed else patches)
+        )
+    return learn(lessons, dataset.categories, base, progress, thorough)

@@ -1,1 +1,1 @@
-"""SAM aimed by a class map, with a learned overlap regressor."""
+"""Pretrained classes: SAM aimed by a class map, and an overlap regressor shared among them."""

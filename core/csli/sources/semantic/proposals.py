@@ -14,7 +14,7 @@ from csli.sources.feature_cache import FeatureCache
 from csli.sources.semantic.class_regions import find_regions
 from csli.sources.semantic.features import describe_pairs
 from csli.sources.semantic.sam_prompts import propose
-from csli.sources.semantic.stuff import stuff_regions
+from csli.sources.stuff import stuff_regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class DescribedProposals:
     """A picture's proposals, and the features of the (proposal, class) pairs worth scoring."""
 
     shape: Shape
-    class_map: np.ndarray | None
+    class_map: np.ndarray
     proposals: tuple[Proposal, ...]
     pairs: tuple[np.ndarray, np.ndarray]
     features: np.ndarray
@@ -37,8 +37,7 @@ class DescribedProposals:
         scores[self.pairs] = pair_scores
         for row, (category, _, score) in enumerate(self.stuff, len(self.proposals)):
             scores[row, category] = score
-        is_cut = self.class_map is None
-        return Evidence(self.shape, categories, proposals, scores, noise, self.class_map, is_cut)
+        return Evidence(self.shape, categories, proposals, scores, noise, self.class_map)
 
 
 def propose_for_classes(

@@ -1,15 +1,15 @@
-"""The source for objects that the class map can see."""
+"""The source for pretrained classes, such as the starter's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csli.data.dataset import category_index
+from csli.data.dataset import Category, category_index
 from csli.data.evidence import Evidence, Proposal
 from csli.data.resample import resample
 from csli.learning.class_head import predict_class_map
-from csli.learning.model import Model
+from csli.learning.components import Pretrained
 from csli.learning.overlap import predict_overlaps
 from csli.sources.base import EvidenceSource
 from csli.sources.feature_cache import FeatureCache
@@ -18,6 +18,7 @@ from csli.sources.semantic.multiscale import with_crops
 from csli.sources.semantic.proposals import DescribedProposals, propose_for_classes
 from csli.sources.semantic.refine import refine
 from csli.utils.progress import track
+from csli.utils.serialization import digest_of
 
 _SURE_ODDS = 12.0
 
@@ -42,11 +43,16 @@ class SemanticSource(EvidenceSource):
     needs_networks, passes = True, (refine,)
 
     def __init__(
-        self, model: Model, quality: str = "fast", proposers: Sequence[PlugIn] = ()
+        self,
+        model: Pretrained,
+        categories: Sequence[Category],
+        quality: str = "fast",
+        proposers: Sequence[PlugIn] = (),
     ) -> None:
         self._model, self._quality, self._proposers = model, QUALITIES[quality], proposers
-        self.categories, self.trained_on = model.categories, model.trained_on
-        self.digest = " ".join([model.digest, quality, *(own.digest for own in proposers)])
+        self.categories = tuple(categories[category_index(categories, n)] for n in model.names)
+        own = digest_of((model, [category.stuff for category in self.categories]))
+        self.digest = " ".join([own, quality, *(proposer.digest for proposer in proposers)])
 
     def collect(self, features: FeatureCache) -> Evidence:
         head = self._model.class_head
@@ -63,16 +69,14 @@ class SemanticSource(EvidenceSource):
         return self._scored(propose_for_classes(features, class_map, self.categories, 1, foreign))
 
     def seek(self, features: FeatureCache, name: str) -> Evidence | None:
-        category, crowd = category_index(self.categories, name), self._model.crowd
-        if crowd and category in crowd.classes:
-            return None
+        category = category_index(self.categories, name)
         class_map = predict_class_map(self._model.class_head, features.layers())
         focused = _given_present(class_map, category)
         return self._scored(propose_for_classes(features, focused, self.categories, effort=2))
 
     def _scored(self, found: DescribedProposals) -> Evidence:
         scores = predict_overlaps(self._model.regressor, found.features)
-        evidence = found.evidence(scores, self._model.categories, self._model.noise)
+        evidence = found.evidence(scores, tuple(self.categories), self._model.noise)
         return replace(evidence, title="First proposals")
 
 

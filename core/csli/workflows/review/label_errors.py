@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from csli.data.dataset import Dataset, Sample
 from csli.engine.pipeline import Pipeline
-from csli.engine.training.fit import FOLDS, learn
+from csli.engine.training.fit import MOST_DETAILED, learn
 from csli.learning.lessons import Lesson
 from csli.learning.model import Model
+from csli.learning.patch_head import FOLDS
 from csli.project.as_dataset import as_dataset
 from csli.project.project import Project
 from csli.utils.errors import CsliError, DatasetError
@@ -93,9 +94,13 @@ def _judge_of_data_set(
     dataset: Dataset, pipeline: Pipeline, progress: Progress, skip: Skip
 ) -> Judge:
     stuff, lessons = [c.name for c in dataset.categories if c.stuff], {}
-    for sample in track(dataset.limited(MOST_PICTURES).samples, "Studying pictures", progress):
+    dataset_part = dataset.limited(MOST_PICTURES)
+    detailed = {sample.name for sample in dataset_part.limited(MOST_DETAILED).samples}
+    for sample in track(dataset_part.samples, "Studying pictures", progress):
         try:
-            lessons[sample.name] = pipeline.study(*sample.load(), stuff=stuff)
+            lessons[sample.name] = pipeline.study(
+                *sample.load(), stuff=stuff, detailed=sample.name in detailed
+            )
         except CsliError as error:
             skip(error)
     return _out_of_fold(

@@ -1,1 +1,0 @@
-"""A watershed of a learned distance map, for small and dense objects."""

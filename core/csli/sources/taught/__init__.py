@@ -1,0 +1,1 @@
+"""Classes that were learned from a user's pictures: learned maps, their cuts, SAM, one scorer."""
