@@ -2,7 +2,7 @@
 
 python benchmarks/actions.py DATASET [--split val] [--limit N] [--learn]
 
-With --learn the project starts with the data set's classes and no example, and each picture is marked done.
+With --learn the project starts with no example of its classes, and learns from each picture.
 
 A picture is finished when each true object has a mask of its class at IoU 0.85, and no other
 object is left. The user clicks at the deepest point of the largest error, and gives up on an
@@ -22,9 +22,9 @@ from scipy import ndimage
 import csli
 from csli.data.masks import Mask, overlaps
 from csli.data.resample import positive_part
+from csli.project import edits
 from csli_gui.annotate.class_list import ClassList
 from csli_gui.canvas.canvas import Pointer
-from csli.project import edits
 from csli_gui.models.trainer import Trainer
 from csli_gui.tasks import Lane, Priority
 from driver import driven_window

@@ -22,6 +22,7 @@ _MEASURE_WEIGHT, _TOKEN_WEIGHT, _MOST_DEVIATIONS = 0.05, 0.9, 4
 _LANDMARKS, _PENALTY = 500, 0.15
 _UNLIKE, _ALIKE = 0.3, 0.45
 """Cosines to the nearest example, between which a proposal's score fades in."""
+_DOUBLED = (0.3, 0.6)
 _MOST_EXAMPLES = 1000
 _CLASS_ROWS, _CLASS_LANDMARKS, _CLASS_PENALTY = 5000, 500, 0.075
 
@@ -37,9 +38,9 @@ class Scorer:
     gain: float = 1.0
     limit: float = _MOST_DEVIATIONS * _MEASURE_WEIGHT
     """On each weighted measure, so that an odd one cannot put a proposal far from all landmarks."""
-    usual_size: float = 0.0
-    size_penalty: float = 0.0
-    """On the distance from `usual_size`. One or two examples show no objects that touch."""
+    largest: tuple[float, ...] = ()
+    """The greatest size and elongation of examples too few to show objects that touch.
+    A proposal well past both is probably two objects."""
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         """Each proposal's overlap with the best object of any class."""
@@ -49,8 +50,11 @@ class Scorer:
             # Pictures that all hold a bird never show that a dog is not one.
             tokens = unit(features[:, len(MEASURES) :][:, :CHANNELS])
             overlaps *= np.interp((tokens @ self.examples.T).max(axis=1), (_UNLIKE, _ALIKE), (0, 1))
-        growth = np.abs(features[:, MEASURES.index("size")] - self.usual_size)
-        overlaps *= 1 - self.size_penalty * growth.clip(0, 1)
+        if self.largest:
+            excess = (
+                features[:, [MEASURES.index("size"), MEASURES.index("elongation")]] - self.largest
+            )
+            overlaps *= 1 - np.interp(excess, _DOUBLED, (0, 1)).prod(axis=1) / 2
         return np.clip(self.gain * overlaps / np.clip(ones, 0.2, 1), 0, 1)
 
     def inputs(self, features: np.ndarray) -> np.ndarray:

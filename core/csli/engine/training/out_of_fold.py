@@ -20,7 +20,7 @@ from csli.learning.scorer import Scorer, fit_classifier, fit_scorer
 from csli.learning.tokens import directions
 from csli.metrics.panoptic import scored_overlaps
 from csli.sources.taught.cuts import SMALLEST, cuts
-from csli.sources.taught.features import Described, centres_of, describe
+from csli.sources.taught.features import Described, centres_of, describe, forms_of
 from csli.sources.taught.grouping import LEAST_SCORE, leaders
 from csli.utils.progress import Progress
 from csli.utils.threads import in_parallel
@@ -30,7 +30,6 @@ _PIXELS, _THOROUGH_PIXELS = 5e6, 3e7
 _LEAST_OBJECT_SCORE = 0.45
 _UNFAMILIAR = 0.3
 """With very few pictures, the next one is less familiar than any fold, and scores too low."""
-_SIZE_PENALTY = 0.2
 _USUAL_CALIBRATION = (10.0, -5.0)
 _OPTIMISM = 1.0
 """Over the number of pictures: the logit by which folds of so few flatter the next picture."""
@@ -128,9 +127,7 @@ def fit_thing_heads(
     noise = _calibrated(*_outcomes(trials, scorers, classifiers, classifier), gain, len(lessons))
     scorer = replace(scorer.with_examples(traits), gain=gain)
     if not any(lesson.complete for lesson in lessons):
-        sizes = [mask.area / np.prod(mask.shape) for masks in wanted.values() for mask in masks]
-        usual, penalty = float(np.log(np.median(sizes))), _SIZE_PENALTY / len(sizes)
-        scorer = replace(scorer, usual_size=usual, size_penalty=penalty)
+        scorer = replace(scorer, largest=tuple(forms_of(traits).max(axis=0).tolist()))
     return ThingHeads(smallest, basis, pixel_head, scorer, classifier), noise
 
 

@@ -14,7 +14,7 @@ from csli.sources.taught.pooling import pooled, shared_pixels
 
 Columns = dict[str, np.ndarray]
 
-PLACE_WEIGHT = 0.25
+_PLACE_WEIGHT = 0.25
 _TOKEN_WEIGHT, _COLOUR_WEIGHT, _FORM_WEIGHT = 0.7, 0.7, 0.075
 
 
@@ -34,7 +34,12 @@ class Described:
 
 def centres_of(traits: np.ndarray) -> np.ndarray:
     """Rows and columns, as shares of the tile."""
-    return traits[:, -2:] / PLACE_WEIGHT
+    return traits[:, -2:] / _PLACE_WEIGHT
+
+
+def forms_of(traits: np.ndarray) -> np.ndarray:
+    """The measures of size and elongation."""
+    return traits[:, [-5, -3]] * np.array([1, 2]) / _FORM_WEIGHT
 
 
 def describe(segments: Sequence[Segment], tile: Tile, maps: Maps) -> Described:
@@ -86,7 +91,7 @@ def describe(segments: Sequence[Segment], tile: Tile, maps: Maps) -> Described:
         _TOKEN_WEIGHT * tokens[::2],
         _COLOUR_WEIGHT * np.column_stack(colour),
         _FORM_WEIGHT * np.log(np.column_stack([size, heights / widths, np.sqrt(long / short)])),
-        PLACE_WEIGHT * np.column_stack([y, x]) / tile.shape,
+        _PLACE_WEIGHT * np.column_stack([y, x]) / tile.shape,
     ]
     return Described(
         np.hstack([measures, tokens[::2]], dtype=np.float32),
