@@ -1,6 +1,8 @@
 """Seconds that transformers takes for our two networks. speed.py runs this in the peer's Python.
 
 python reference.py PROMPTS
+
+With 0 prompts, only DINOv2 is timed.
 """
 
 import statistics
@@ -43,4 +45,4 @@ def sam_grid(prompts):
 
 if __name__ == "__main__":
     with torch.inference_mode():
-        print(dino(), sam_grid(int(sys.argv[1])))
+        print(dino(), *([sam_grid(prompts)] if (prompts := int(sys.argv[1])) else []))

@@ -124,9 +124,13 @@ def fit_thing_heads(
     )
     scorers = {fold: own.with_examples(traits[folds != fold]) for fold, own in scorers.items()}
     gain = 1 + _UNFAMILIAR / len(lessons) ** 2
-    noise = _calibrated(*_outcomes(trials, scorers, classifiers, classifier), gain, len(lessons))
     scorer = replace(scorer.with_examples(traits), gain=gain)
-    if not any(lesson.complete for lesson in lessons):
+    if any(lesson.complete for lesson in lessons):
+        outcomes = _outcomes(trials, scorers, classifiers, classifier)
+        noise = _calibrated(*outcomes, gain, _OPTIMISM / len(lessons))
+    else:
+        # Unfinished pictures cannot tell a false object from one that is not labelled yet.
+        noise = _calibrated(np.zeros(0), np.zeros(0), 1.0, 0.0)
         scorer = replace(scorer, largest=tuple(forms_of(traits).max(axis=0).tolist()))
     return ThingHeads(smallest, basis, pixel_head, scorer, classifier), noise
 
@@ -184,13 +188,13 @@ def _outcomes(
     return np.concatenate(scores), np.concatenate(right)
 
 
-def _calibrated(scores: np.ndarray, right: np.ndarray, gain: float, pictures: int) -> NoiseModel:
+def _calibrated(scores: np.ndarray, right: np.ndarray, gain: float, optimism: float) -> NoiseModel:
     """Confidence is logistic in the score. Ten objects' worth of the usual curve steadies it."""
     usual = np.linspace(LEAST_SCORE, 1, 10)
     chances = np.concatenate([right, expit(np.polyval(_USUAL_CALIBRATION, usual))])
     inputs = np.concatenate([scores, usual], dtype=np.float32)[:, None]
     fit = fit_linear(inputs, np.column_stack([1 - chances, chances]), np.full(2, 1e-4))
     slope = max(float(np.diff(fit.weights[0])[0]), 1) / gain
-    offset = float(np.diff(fit.output_bias)[0]) - _OPTIMISM / pictures
+    offset = float(np.diff(fit.output_bias)[0]) - optimism
     least = float(expit(slope * _LEAST_OBJECT_SCORE + offset))
     return NoiseModel((0, 1), (0.01, 0.99), (0.6, 1), 0.15, 0, (slope, 0, 0, 0, offset), least)

@@ -21,7 +21,7 @@ _LEAST_OBJECT = 9
 _OBJECTS_ACROSS = 56
 """A tile is at most this many typical objects wide."""
 _TOLERANCE = 1.4
-"""A little more than that is not worth four times the tiles."""
+"""It may be this much wider, to save a row of tiles."""
 _LEAST_MARGIN = 16
 _SMALL = 0.1
 """Objects under this share of the picture's side get more patches."""
@@ -43,11 +43,11 @@ class Tiling:
     def of(cls, shape: Shape, scale: Scale) -> Self:
         longest = max(shape)
         reach = max(_OBJECTS_ACROSS * scale.side, 2 * scale.extent, _SIDE)
-        reach = longest if longest <= _TOLERANCE * reach else reach
+        reach = longest / np.ceil(longest / (_TOLERANCE * reach)) if reach < longest else longest
         factor = min(max(_SIDE / reach, min(_LEAST_OBJECT / scale.side, 2 * _SIDE / reach)), 1)
         height, width = (max(round(side * factor), 1) for side in shape)
         margin = max(_LEAST_MARGIN, round(factor * scale.extent / 2))
-        windows = tiles((height, width), int(np.ceil(reach * factor)), margin)
+        windows = tiles((height, width), int(reach * factor) + 1, margin)
         area = shape[0] * shape[1]
         patches = _MORE_PATCHES if scale.side**2 < _SMALL**2 * area else _PATCHES
         patches = min(patches, max(int(_ALL_PATCHES * reach**2 / area), FEWEST_PATCHES))
