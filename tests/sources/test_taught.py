@@ -106,6 +106,11 @@ def test_the_rest_are_found_from_one_example(pipeline):
     assert not any(item.mask.intersection(example.mask) for item in found)
 
 
+def test_an_example_that_fills_the_picture_leaves_nothing_to_find(pipeline):
+    whole = csli.Object("cat", csli.Mask.from_array(np.ones((30, 45))))
+    assert pipeline.find_more(data.chelsea()[::10, :450:10], [whole]) == []
+
+
 def test_three_real_pictures_teach_the_next(pipeline, shared):
     dataset = csli.read_dataset(shared / "data/domains/crops/train.json")
     model = csli.train(replace(dataset, samples=dataset.samples[:3]))

@@ -113,7 +113,7 @@ def _unlike(tile: Tile, examples: np.ndarray) -> np.ndarray:
         return examples
     shares, patches = _by_patch(examples, tile), directions(tile.patches)
     likeness = (patches @ patches[shares >= shares.max() / 2].T).max(axis=1)
-    others = likeness[shares <= shares.min()]
+    others = likeness[shares <= shares.min()].astype(float)
     unlike = (
         resample(likeness.reshape(tile.grid), tile.shape) < threshold_otsu(others) - others.std()
     )
