@@ -55,6 +55,9 @@ def test_a_lesson_is_out_of_date_exactly_when_its_picture_teaches_something_else
     project.classes.rename(CAT, "kitten")
     project.classes.merge(DOG, CAT)
     assert keys(project) == first
+    project.classes.set_stuff(CAT, True)
+    assert keys(project)["a.png"] != first["a.png"]
+    project.classes.set_stuff(CAT, False)
     for change in (
         edits.mark_done,
         partial(edits.remove_pixels, ids=[cat], pixels=box(0, 9, 0, 9)),

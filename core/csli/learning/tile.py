@@ -1,6 +1,8 @@
 """What is measured on a picture before any class is known, and at which scale."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +20,12 @@ class Scale:
     """The length of a large object."""
     picture: float = np.inf
     """The length of a typical picture."""
+
+    @classmethod
+    def typical(cls, scales: Sequence[Self]) -> Self:
+        sides, extents, pictures = np.array([astuple(scale) for scale in scales]).T
+        extent = float(np.quantile(extents, 0.9))
+        return cls(float(np.median(sides)), extent, float(np.median(pictures)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -152,9 +152,8 @@ class OnlineTrainer:
         if (read := read_training_picture(self._project, picture)) is None:
             return None
         pixels, annotation, deleted = read
-        stuff = {entry.id for entry in self._project.classes.all() if entry.stuff}
-        places = [str(place) for place, key in enumerate(picture.class_ids) if key in stuff]
-        lesson = pipeline.study(pixels, annotation, picture.is_complete, deleted, places, detailed)
+        stuff = [str(place) for place in picture.stuff]
+        lesson = pipeline.study(pixels, annotation, picture.is_complete, deleted, stuff, detailed)
         self._keep(lesson, self.lesson_path(picture))
         return lesson
 

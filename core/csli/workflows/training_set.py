@@ -35,6 +35,8 @@ class TrainingPicture:
     is_complete: bool
     """Whether the picture is done, so that what is not an object is background."""
     class_ids: tuple[int, ...]
+    stuff: tuple[int, ...]
+    """The places of those that are stuff."""
     key: str
     """Changes whenever the picture would teach something else."""
 
@@ -67,7 +69,8 @@ def training_set(project: Project, hold_out: HoldOut = HoldOut.IMPORTED) -> Trai
     worked = queries.worked_pictures(project)
     rows = [row for row, side, splits in worked if not hold_out.covers(splits, side)]
     chosen = rows if len(rows) <= MOST_PICTURES else _spread(project, rows)
-    pictures = [taught for row in chosen if (taught := training_picture(project, row))]
+    stuff = _stuff_ids(project)
+    pictures = [taught for row in chosen if (taught := _read(project, row, stuff))]
     return TrainingSet(pictures, len(worked) - len(rows), len(rows) - len(chosen))
 
 
@@ -82,8 +85,16 @@ def _spread(project: Project, rows: list[int]) -> list[int]:
     return list(dict.fromkeys(chain(rows[: MOST_PICTURES // 4], in_turn, rows)))[:MOST_PICTURES]
 
 
+def _stuff_ids(project: Project) -> set[int]:
+    return {entry.id for entry in project.classes.all() if entry.stuff}
+
+
 def training_picture(project: Project, row: int) -> TrainingPicture | None:
     """Reads no mask: a mask's id stands for its pixels. None if the picture teaches nothing."""
+    return _read(project, row, _stuff_ids(project))
+
+
+def _read(project: Project, row: int, stuff_ids: set[int]) -> TrainingPicture | None:
     picture = queries.picture(project, row)
     is_complete = picture["state"] == State.DONE
     items = queries.decided_items(project, row, with_deleted=not is_complete)
@@ -91,9 +102,10 @@ def training_picture(project: Project, row: int) -> TrainingPicture | None:
         return None
     places = {key: place for place, key in enumerate(dict.fromkeys(item[0] for item in items))}
     said = [(places[item[0]], *item[1:]) for item in items]
-    text = repr((picture["fingerprint"], is_complete, picture["ignored"], said))
+    stuff = tuple(place for key, place in places.items() if key in stuff_ids)
+    text = repr((picture["fingerprint"], is_complete, picture["ignored"], said, stuff))
     key = hashlib.sha256(text.encode()).hexdigest()[:32]
-    return TrainingPicture(row, picture["name"], is_complete, tuple(places), key)
+    return TrainingPicture(row, picture["name"], is_complete, tuple(places), stuff, key)
 
 
 def read_training_picture(

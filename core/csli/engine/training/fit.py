@@ -12,10 +12,10 @@ from csli.engine.training.base_classes import continued, outgrown
 from csli.engine.training.lessons import PATCHES, study
 from csli.engine.training.out_of_fold import fit_thing_heads
 from csli.io.cache import DiskCache
-from csli.learning.components import Taught
+from csli.learning.components import Component, Taught
 from csli.learning.lessons import Lesson
 from csli.learning.model import Model
-from csli.learning.patch_head import THOROUGH_ROWS, PatchFit, fit_patch_head
+from csli.learning.patch_head import THOROUGH_ROWS, fit_patch_head
 from csli.learning.sampling import class_by_class
 from csli.learning.tile import Scale
 from csli.sources.feature_cache import FeatureCache, Networks
@@ -67,56 +67,49 @@ def learn(
     if not categories:
         raise DatasetError("the training pictures have no objects to learn from")
     thorough &= len(lessons) >= LEAST_FOR_THOROUGH
-    kept = {c.name for c in categories if base and c.name in base.names}
-    new, taught = [category for category in categories if category.name in seen], None
-    if not any(lesson.complete for lesson in lessons):
-        # A guess at the background is no reason to give up what is known.
-        new = [category for category in new if category.name not in kept]
-    if not any(len(lesson.places) for lesson in lessons):
-        new = []
-    if new:
-        progress("Learning the classes", 0.0)
-        names = [category.name for category in new]
-        patch_fit = fit_patch_head(lessons, names, thorough)
-        if base and kept & seen:
-            kept -= outgrown(base, lessons, names, patch_fit)
-            new = [category for category in new if category.name not in kept]
-            if 0 < len(new) < len(names):
-                patch_fit = fit_patch_head(lessons, [c.name for c in new], thorough)
-        taught = _taught(lessons, new, patch_fit, thorough, progress) if new else None
-    found = [name for name in taught.names if name is not None] if taught else []
-    if base:
-        kept = {c.name for c in categories if c.name in base.names and c.name not in found}
-    if not (categories := tuple(c for c in categories if c.name in {*kept, *found})):
+    progress("Learning the classes", 0.0)
+    taught = _taught(lessons, [c for c in categories if c.name in seen], base, thorough, progress)
+    new = [name for name in taught.names if name is not None] if taught else []
+    kept = {c.name for c in categories if base and c.name in base.names} - set(new)
+    if not (new or kept):
         raise DatasetError("the objects are too small to learn from, or lie in ignore regions")
-    components = continued(base, lessons, kept, found) if base else ()
-    prints = {lesson.fingerprint for lesson in lessons} | (
-        base.trained_on if base and kept else set()
-    )
+    components: tuple[Component, ...] = (taught,) if taught and new else ()
+    prints = frozenset(lesson.fingerprint for lesson in lessons)
+    if base and kept:
+        components = (*continued(base, lessons, kept, new), *components)
+        prints |= base.trained_on
     progress("Learning the classes", 1.0)
     return Model(
-        categories, (*components, taught) if taught and found else components, frozenset(prints)
+        tuple(c for c in categories if c.name in kept or c.name in new), components, prints
     )
 
 
 def _taught(
     lessons: Sequence[Lesson],
     categories: Sequence[Category],
-    patch_fit: PatchFit,
+    base: Model | None,
     thorough: bool,
     progress: Progress,
-) -> Taught:
-    names, is_thing = [c.name for c in categories], np.array([not c.stuff for c in categories])
+) -> Taught | None:
+    """For the classes that `base` lacks, or maps less well than the lessons do."""
+    known = {c.name for c in categories if base and c.name in base.names}
+    # A guess at the background is no reason to give up what is known.
+    is_sure = any(lesson.complete for lesson in lessons)
+    names = [c.name for c in categories if is_sure or c.name not in known]
+    if not names or not any(len(lesson.places) for lesson in lessons):
+        return None
+    patch_fit = fit_patch_head(lessons, names, thorough)
+    if base and is_sure and known and (kept := known - outgrown(base, lessons, names, patch_fit)):
+        if not (names := [name for name in names if name not in kept]):
+            return None
+        patch_fit = fit_patch_head(lessons, names, thorough)
+    categories = [category for category in categories if category.name in names]
+    is_thing = np.array([not category.stuff for category in categories])
     things = {category.name for category in categories if not category.stuff}
     scales = [s.scale for s in lessons if len(s.labels) and things & set(s.names)]
     fitted = fit_thing_heads(lessons, names, is_thing, patch_fit, thorough, progress)
     heads, noise = fitted or (None, NoiseModel.of_confidences())
-    scale = Scale(np.inf)
-    if heads:
-        sides, extents, pictures = np.array([(s.side, s.extent, s.picture) for s in scales]).T
-        scale = Scale(
-            *map(float, (np.median(sides), np.quantile(extents, 0.9), np.median(pictures)))
-        )
+    scale = Scale.typical(scales) if heads else Scale(np.inf)
     found = tuple(None if name in things and not heads else name for name in names)
     has_background = bool(patch_fit.head.ridge.weights[:, 0].any())
     return Taught(found, is_thing, scale, patch_fit.head, heads, noise, has_background)
