@@ -68,8 +68,8 @@ def fit_correction(pictures: Sequence[Patches], prior: Head, inherit: np.ndarray
 
 def fit_thorough_head(pictures: Sequence[Patches], steps: int = 1500) -> Head:
     """Noise on every input, and shifts as large as those between pictures, prevent overfitting."""
-    # The earlier layer helps to tell kinds of stuff apart, and hinders where things have a ground.
-    width = _WITHOUT_EARLIER if any(p.fractions[:, 0].any() for p in pictures) else 3 * CHANNELS
+    # The other inputs help to tell kinds of stuff apart, and hinder where things have a ground.
+    width = _WITHOUT_EARLIER if any(p.fractions[:, 0].any() for p in pictures) else None
     pictures = [replace(p, inputs=p.inputs[:, :width]) for p in pictures if len(p.inputs)]
     inputs = np.concatenate([picture.inputs for picture in pictures])
     means = np.stack([picture.inputs.mean(axis=0, dtype=np.float32) for picture in pictures])
