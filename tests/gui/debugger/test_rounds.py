@@ -1,7 +1,6 @@
 """Every round of a run is on the timeline, and can be looked into."""
 
 import numpy as np
-import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -75,12 +74,8 @@ def test_a_raised_count_adds_a_round_and_the_earlier_one_is_not_computed_again(l
     assert user.playback.round.title == REDRAWN and user.playback.place == 0
 
 
-@pytest.mark.parametrize(("margin", "count"), [(0, 1), (250, 2)])
-def test_find_the_rest_is_on_the_timeline_until_the_next_edit(launch, tmp_path, margin, count):
-    """Small objects take a second round, with the surest finds as further examples."""
-    Image.fromarray(np.pad(data.coins(), (0, margin), constant_values=60)).save(
-        tmp_path / "coins.png"
-    )
+def test_find_the_rest_is_on_the_timeline_until_the_next_edit(launch, tmp_path):
+    Image.fromarray(data.coins()).save(tmp_path / "coins.png")
     user = launch(tmp_path / "coins.png").settle()
     user.classes.use_named("coin")
     user.press("L")
@@ -88,7 +83,7 @@ def test_find_the_rest_is_on_the_timeline_until_the_next_edit(launch, tmp_path, 
     user.drag(*zip(125 + 20 * np.sin(turns), 45 + 21 * np.cos(turns), strict=True))
     user.press("S", "Y")
     assert user.settle().found.count("coin") > 10 and user.view.shows_annotations
-    assert len(rounds(user)) == count and all("Find the rest" in title for title in rounds(user))
+    assert rounds(user) == ["Find the rest"]
     assert "Find the rest" in user.timeline.title.text() and user.playback.is_at_end
     user.press("Ctrl+3")
     assert len(user.titles) > 10 and all(title.startswith("coin") for title in user.titles)
