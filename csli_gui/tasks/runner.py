@@ -1,5 +1,6 @@
 """The one place where work leaves the window's thread and results come back to it."""
 
+import ctypes
 import gc
 import sys
 import threading
@@ -16,7 +17,14 @@ from csli_gui.tasks.lanes import Lane, Priority
 
 # The window waits this long for the interpreter whenever a worker is running Python.
 _SWITCH_INTERVAL = 0.0005
+_M_ARENA_MAX = -8
 T = TypeVar("T")
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap that never shrinks, which cost the window over 600 MiB."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def timer(
@@ -87,6 +95,7 @@ class TaskRunner(QObject):
         self._closed = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         sys.setswitchinterval(_SWITCH_INTERVAL)
+        _share_one_heap()
         # Collected on a worker, a Qt object could be destroyed there.
         gc.disable()
         self._collections = 0

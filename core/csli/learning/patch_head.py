@@ -35,6 +35,11 @@ class PatchHead:
         return outputs
 
 
+def patches_each(lessons: int) -> int:
+    """How many patches a quick fit takes from each of this many lessons."""
+    return _ROWS[0] // lessons + _ROWS[1]
+
+
 def folds_of(number: int, lessons: int, centres: np.ndarray) -> np.ndarray:
     """The folds of places in one lesson: runs of pictures, or the quarters of a single one.
 
@@ -66,14 +71,16 @@ def fit_patch_head(lessons: Sequence[Lesson], names: Sequence[str], thorough: bo
     """Guessed background counts only while no lesson is complete."""
     guesses, parts = not any(lesson.complete for lesson in lessons), []
     for number, lesson in enumerate(lessons):
-        patches = lesson.patches(names, _ROWS[0] // len(lessons) + _ROWS[1])
+        patches = lesson.patches(names, patches_each(len(lessons)))
         depths, guessed = lesson.targets[: len(patches.inputs), -2:].T
         patches.fractions[:, 0] += guessed * guesses
         known = patches.fractions.sum(axis=1)
         rows = np.flatnonzero(known > 0.01)
         targets = np.column_stack([patches.fractions, depths])[rows] / known[rows, None]
         folds = folds_of(number, len(lessons), lesson.centres[rows])
-        parts.append((directions(patches.inputs[rows]), targets, known[rows], folds))
+        parts.append(
+            (directions(patches.inputs[rows]).astype(np.float16), targets, known[rows], folds)
+        )
     inputs, targets, weights, folds = map(np.concatenate, zip(*parts, strict=True))
     objects = targets[:, 1:-1].sum(axis=1)
     count = min(_LANDMARKS[0] + _LANDMARKS[1] * len(lessons), _LANDMARKS[2])

@@ -9,6 +9,8 @@ from scipy import linalg
 from csli.utils.threads import in_parallel
 
 _JITTER = 2e-3
+_CHUNK = 2000
+"""Rows at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +42,20 @@ def fit_ridge(
     penalty: float,
 ) -> tuple[Ridge, dict[int, Ridge]]:
     """The fit to all rows, and for each fold the fit to the others."""
+    landmarks = landmarks.astype(np.float32)
     eye = np.eye(len(landmarks), dtype=np.float32)
     root = linalg.cholesky(kernel(landmarks, landmarks) + _JITTER * eye, check_finite=False)
     whiten = linalg.lapack.strtri(root)[0]
 
     def moments(fold: int) -> tuple[np.ndarray, np.ndarray]:
-        own = folds == fold
-        scales = np.sqrt(weights[own], dtype=np.float32)[:, None]
-        features = kernel(inputs[own], landmarks) @ whiten * scales
-        return features.T @ features, features.T @ (targets[own] * scales).astype(np.float32)
+        own = np.flatnonzero(folds == fold)
+        gram, products = np.zeros_like(eye), np.zeros((len(eye), targets.shape[1]), np.float32)
+        for rows in np.array_split(own, len(own) // _CHUNK + 1):
+            scales = np.sqrt(weights[rows], dtype=np.float32)[:, None]
+            features = kernel(inputs[rows].astype(np.float32), landmarks) @ whiten * scales
+            gram += features.T @ features
+            products += features.T @ (targets[rows] * scales).astype(np.float32)
+        return gram, products
 
     names = np.unique(folds).tolist()
     parts = in_parallel(moments, names)

@@ -13,6 +13,7 @@ from csli.engine.pipeline import Pipeline
 from csli.engine.training.fit import MOST_DETAILED, learn
 from csli.learning.lessons import Lesson
 from csli.learning.model import Model
+from csli.learning.patch_head import patches_each
 from csli.learning.sampling import class_by_class
 from csli.project.database import is_writable
 from csli.project.project import Project
@@ -121,13 +122,19 @@ class OnlineTrainer:
         """A lesson for each of `update.taught`, which this fills from the training_set."""
         known: dict[TrainingPicture, Lesson] = {}
         detailed = _detailed(update.training_set.pictures)
+
+        def lightened(lesson: Lesson) -> Lesson:
+            """Without the patches that no fit will take, which would fill the memory."""
+            most = 0 if lesson.detail else patches_each(len(update.training_set.pictures))
+            return replace(lesson, sample=lesson.sample[:most].copy())
+
         for picture in track(update.training_set.pictures, "Learning", progress):
             with suppress(CsliError):
                 lesson = Lesson.load(self.lesson_path(picture))
                 if lesson.detail and picture not in detailed:
                     self._keep(lesson := replace(lesson, detail=None), self.lesson_path(picture))
                 if lesson.detail or picture not in detailed:
-                    known[picture] = lesson
+                    known[picture] = lightened(lesson)
         new = [picture for picture in update.training_set.pictures if picture not in known]
         new.sort(key=lambda picture: picture not in detailed)
         enough = len(known) + (max(len(known), _FIRST_BATCH) if in_stages else len(new))
@@ -137,7 +144,7 @@ class OnlineTrainer:
                 continue
             try:
                 if studied := self.study(pipeline, picture, picture in detailed):
-                    known[picture] = studied
+                    known[picture] = lightened(studied)
             except PictureError as error:
                 update.failures.append(str(error))
         update.taught = sorted(known, key=lambda picture: picture.row)
