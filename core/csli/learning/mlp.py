@@ -54,7 +54,6 @@ def fit_perceptron(
     decay: float,
     jitter: Jitter,
     peak_rate: float = 2e-3,
-    least_deviation: np.ndarray | float = 0.0,
     seed: int = 0,
 ) -> Perceptron:
     """Minimise cross-entropy with AdamW. The sum of a row of `targets` is its weight.
@@ -65,7 +64,6 @@ def fit_perceptron(
     random = np.random.default_rng(seed)
     spread_sample = inputs[:: max(len(inputs) // 20_000, 1)].astype(np.float32)
     mean, deviation = spread_sample.mean(axis=0), spread_sample.std(axis=0) + 1e-3
-    deviation = np.maximum(deviation, least_deviation, dtype=np.float32)
     parameters = [
         *_initial_layer(inputs.shape[1], width, random),
         *_initial_layer(width, targets.shape[1], random),

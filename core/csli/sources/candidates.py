@@ -13,7 +13,8 @@ GRID = 128
 SOURCES = ("class map", "box", "point", "remainder", "remainder box")
 _DUPLICATE_OVERLAP = 0.95
 _SMALLEST = 4
-_UNRATED = 0.3
+UNRATED = 0.3
+"""The mask quality of a proposal that is not SAM's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ class Candidates:
     @property
     def mask_quality(self) -> np.ndarray:
         """How surely each mask is the outline of something, whatever that is."""
-        return np.where(self.quality > 0, self.quality * self.stability, _UNRATED)
+        return np.where(self.quality > 0, self.quality * self.stability, UNRATED)
 
     @cached_property
     def shared(self) -> np.ndarray:
@@ -66,6 +67,12 @@ class Candidates:
     @cached_property
     def overlaps(self) -> np.ndarray:
         return self.shared / np.maximum(np.add.outer(self.areas, self.areas) - self.shared, 1)
+
+
+def boxes_around(masks: Sequence[Mask]) -> np.ndarray:
+    """SAM's box prompts: left, top, right and bottom, as shares of each mask's picture."""
+    boxes = [np.divide((m.left, m.top, m.right, m.bottom), m.shape[::-1] * 2) for m in masks]
+    return np.reshape(boxes, (-1, 4))
 
 
 def remove_specks(field: np.ndarray, share: float = 0.01) -> None:

@@ -71,10 +71,6 @@ def connected_parts(cells: np.ndarray) -> list[Mask]:
     return [part for part in parts if part.area >= _SMALLEST]
 
 
-def boxes_around(masks: Sequence[Mask]) -> np.ndarray:
-    return np.array([(m.left, m.top, m.right, m.bottom) for m in masks]).reshape(-1, 4) / GRID
-
-
 def spread_points(masks: Sequence[Mask], total: int) -> np.ndarray:
     """About `total` points (x, y): at least one in each mask, away from edges and each other."""
     shares = np.sqrt([mask.area for mask in masks])

@@ -5,10 +5,9 @@ from scipy import ndimage
 
 from csli.data.masks import Mask
 from csli.networks.sam import Embedding, Sam
-from csli.sources.candidates import GRID, Candidates, merge
+from csli.sources.candidates import GRID, Candidates, boxes_around, merge
 from csli.sources.semantic.class_regions import (
     ClassRegions,
-    boxes_around,
     connected_parts,
     spread_points,
 )

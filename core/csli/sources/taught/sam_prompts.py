@@ -9,7 +9,7 @@ from csli.data.resample import positive_part, resample
 from csli.learning.pixel_head import Maps
 from csli.learning.tile import Segment
 from csli.networks.sam import Embedding, Sam
-from csli.sources.candidates import GRID, SOURCES, Candidates, merge
+from csli.sources.candidates import GRID, SOURCES, Candidates, boxes_around, merge
 from csli.sources.taught.cuts import SMALLEST
 
 _POINTS, _BOXES = 24, 24
@@ -60,7 +60,7 @@ def boxes_of_cuts(cuts: Sequence[Segment], maps: Maps, smallest: float) -> np.nd
         * min(cut.mask.area / (8 * smallest), 1) ** 0.5
         for cut in cuts
     ]
-    boxes = _boxes([cuts[row].mask for row in np.argsort(merits)[::-1]])
+    boxes = boxes_around([cuts[row].mask for row in np.argsort(merits)[::-1]])
     kept: list[np.ndarray] = []
     while len(boxes) and len(kept) < _BOXES:
         kept.append(box := boxes[0])
@@ -70,7 +70,7 @@ def boxes_of_cuts(cuts: Sequence[Segment], maps: Maps, smallest: float) -> np.nd
 
 def boxes_near(masks: Sequence[Mask], random: np.random.Generator) -> np.ndarray:
     """Boxes like those of cuts, from the truth: jittered, and one in four joined to a neighbour."""
-    true = _boxes(masks)
+    true = boxes_around(masks)
     boxes = true[np.resize(random.permutation(len(true)), min(_BOXES, 6 * len(true)))]
     for box in boxes[3::4]:
         other = true[np.argsort(np.abs(true - box).sum(axis=1))[:2][-1]]
@@ -78,9 +78,3 @@ def boxes_near(masks: Sequence[Mask], random: np.random.Generator) -> np.ndarray
     sides = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
     spreads = random.choice([0.04, 0.1, 0.25], (len(boxes), 1)) * sides
     return np.clip(boxes + spreads * random.standard_normal(boxes.shape), 0, 1)
-
-
-def _boxes(masks: Sequence[Mask]) -> np.ndarray:
-    """Left, top, right and bottom, as shares of the tile."""
-    boxes = [np.divide((m.left, m.top, m.right, m.bottom), m.shape[::-1] * 2) for m in masks]
-    return np.reshape(boxes, (-1, 4))

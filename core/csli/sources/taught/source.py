@@ -12,6 +12,7 @@ from csli.learning.components import Taught
 from csli.learning.lessons import destinations
 from csli.learning.tile import Scale, Segment, Tile
 from csli.sources.base import EvidenceSource
+from csli.sources.candidates import UNRATED
 from csli.sources.feature_cache import FeatureCache
 from csli.sources.plugins import PlugIn
 from csli.sources.stuff import stuff_regions
@@ -26,7 +27,6 @@ _CROWDED = 60
 """Of a tile with more objects only the leaders are kept, or inference would take too long."""
 _MUCH_LARGER = 1.5
 _FOREIGN_STABILITY = 0.5
-_UNRATED = 0.3
 _MOST_RECOUNTED = 400
 
 
@@ -100,7 +100,7 @@ class TaughtSource(EvidenceSource):
         if not found or len(found.segments) > _MOST_RECOUNTED:
             return None
         proposals = tuple(
-            Proposal(s.mask, s.source, mask_quality=s.quality * s.stability or _UNRATED)
+            Proposal(s.mask, s.source, mask_quality=s.quality * s.stability or UNRATED)
             for s in found.segments
         )
         likeness = np.clip(found.votes / (found.votes.max(axis=1, keepdims=True) + 1e-6), 0.3, 1)
