@@ -27,6 +27,7 @@ from .project.project import Project as Project
 from .project.sheet import Item as Item
 from .sources.base import EvidenceSource as EvidenceSource
 from .sources.cpmc.model import PaperModel as PaperModel
+from .sources.detector.custom import CustomDetector as CustomDetector
 from .sources.feature_cache import FeatureCache as FeatureCache
 from .sources.regions.model import RegionModel as RegionModel
 from .sources.regions.segmenter import RegionFinder as RegionFinder

@@ -80,7 +80,7 @@ def _install_pictures(c: Context) -> None:
 
 def _install_edits(c: Context, editor: MaskEditor, toolbox: Toolbox, bar: OptionBar, panel: ClassPanel) -> None:
     document, selection, classes, add, can_edit = c.document, c.selection, editor.classes, c.commands.add, c.document.is_editable
-    offer = ModelClassOffer(c.projects, c.model, c.notice)
+    offer = ModelClassOffer(c.window, c.projects, c.model, c.notice)
     finder = FindSimilar(c.tasks, c.model, c.current, editor)
     finder.searched.connect(c.predictions.found_similar)
     classes.added.connect(lambda: offer.offer_to_drop())
@@ -114,8 +114,9 @@ def _install_edits(c: Context, editor: MaskEditor, toolbox: Toolbox, bar: Option
     add("Edit/Class", 41, *map(class_key, range(9)))
     add("Edit", 42,
         Command("type_class", "Type a class, old or new", "Ctrl+K", bar.type_class, can_edit),
-        Command("adopt_classes", "Add the model's classes", "", offer.adopt, lambda: can_edit() and c.model.opened),
-        Command("no_classes", "Start from no classes…", "", lambda: panel.delete(*document.classes), lambda: can_edit() and document.classes))
+        Command("choose_classes", "Choose the classes to find…", "", offer.choose, lambda: can_edit() and c.model.opened, short="Classes to find…"),
+        Command("no_classes", "Start from no classes…", "", panel.delete_all, lambda: can_edit() and document.wanted))
+    panel.add_action(*c.commands.of("choose_classes"))
     add("Model", 0, Command("find_rest", "Find the rest like my examples", "Y", finder.find, can_edit, short="Find the rest"))
 
 

@@ -33,6 +33,8 @@ class ClassBox(QComboBox):
     def __init__(self) -> None:
         super().__init__(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.setCompleter(None)  # type: ignore[arg-type]
+        self.unlisted: Sequence[str] = ()
+        """Further classes to suggest."""
         # It lies over the window rather than in one of its own, so the keyboard stays here.
         self.offers = QListWidget(self)
         self.offers.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -45,9 +47,10 @@ class ClassBox(QComboBox):
 
     def _suggest(self, text: str) -> None:
         names, offers = [self.itemText(row) for row in range(self.count())], self.offers
+        known = list(dict.fromkeys([*names, *self.unlisted]))
         offers.clear()
-        for name in suggestions(text.strip(), names) if text.strip() else ():
-            item = QListWidgetItem(name if name in names else f"Add the class “{name}”", offers)
+        for name in suggestions(text.strip(), known) if text.strip() else ():
+            item = QListWidgetItem(name if name in known else f"Add the class “{name}”", offers)
             item.setData(_NAME, name)
             if name in names:
                 item.setIcon(self.itemIcon(names.index(name)))

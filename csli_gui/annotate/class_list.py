@@ -40,6 +40,8 @@ class ClassList(QObject):
             if not project.classes.named(name):
                 self._document.change_classes(lambda classes: classes.add(name))
                 self.added.emit()
+            elif name not in (entry.name for entry in self._document.classes.values()):
+                self._document.refresh(everything=False)
             if entry := project.classes.named(name):
                 (self.choose if for_selection else self.use)(entry.id)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QColorDialog, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from csli.project.classes import Classes
@@ -13,7 +13,7 @@ from csli.project.sheet import ProjectClass
 from csli.utils.text import counted
 from csli_gui.annotate.class_list import ClassList
 from csli_gui.canvas.colours import swatch
-from csli_gui.widgets import ask_text, column, confirm, open_once, push_button, row
+from csli_gui.widgets import action_button, ask_text, column, confirm, open_once, push_button, row
 
 NAME, KEY, STUFF = range(3)
 _TICKS = (Qt.CheckState.Unchecked, Qt.CheckState.Checked)
@@ -47,10 +47,13 @@ class ClassPanel(QWidget):
         self.buttons = {title: push_button(title, run) for title, run in commands.items()}
         buttons = list(self.buttons.values())
         rows = row(None, *buttons[:2]), row(None, *buttons[2:])
-        column(self, self.new, self.list, *rows, margins=(4, 4, 4, 4))
+        self._layout = column(self, self.new, self.list, *rows, margins=(4, 4, 4, 4))
         document.classes_changed.connect(self._refresh)
         classes.changed.connect(self._mark)
         self._refresh()
+
+    def add_action(self, action: QAction) -> None:
+        self._layout.insertWidget(1, action_button(action))
 
     @property
     def _current(self) -> ProjectClass:
@@ -113,8 +116,11 @@ class ClassPanel(QWidget):
         if others:
             ask_text(self, "Merge classes", prompt, lambda name: merge(others[name]), *others)
 
+    def delete_all(self) -> None:
+        self.delete(*self._document.wanted)
+
     def delete(self, *class_ids: int) -> None:
-        names = [self._document.classes[key].name for key in class_ids]
+        names = [self._document.wanted[key].name for key in class_ids]
         what = f"“{names[0]}” and its" if len(names) == 1 else f"all {len(names)} classes and their"
         reach = self._reach(*class_ids)
         question = f"Delete {what} objects? This touches {reach}, and can be undone."

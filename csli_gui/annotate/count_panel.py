@@ -25,7 +25,7 @@ def report_shortfalls(notice: Notice, messages: list[str]) -> None:
 
 
 def set_count(document: Document, class_id: int, count: int | None) -> None:
-    title = f"Set the count of {document.classes[class_id].name}"
+    title = f"Set the count of {document.wanted[class_id].name}"
     document.commit(title, lambda sheet: edits.set_count(sheet, class_id, count), lasting=False)
 
 
@@ -94,15 +94,21 @@ class CountPanel(QScrollArea):
 
     def _list_classes(self) -> None:
         self.menu.clear()
-        for class_id in dict.fromkeys(self._current.model_classes.values()):
-            name = self._document.classes[class_id].name
-            self.menu.addAction(name.replace("&", "&&")).setData(class_id)
+        known, document = set(self._current.model_classes.values()), self._document
+        listed = [entry for key, entry in document.classes.items() if key in known]
+        others = [
+            document.wanted[key] for key in known & document.wanted.keys() - {*document.classes}
+        ]
+        for group in (listed, sorted(others, key=lambda entry: entry.name)):
+            self.menu.addSeparator()
+            for entry in group:
+                self.menu.addAction(entry.name.replace("&", "&&")).setData(entry.id)
         self._refresh()
 
     def _refresh(self) -> None:
         """Rows stay until the picture changes, so that none vanishes from under the pointer."""
         sheet, present = self._document.sheet, self._present()
-        self.missed.setEnabled(sheet is not None and not self.menu.isEmpty())
+        self.missed.setEnabled(sheet is not None and bool(self._current.model_classes))
         fixed, known = sheet.counts if sheet else {}, set(self._current.model_classes.values())
         for key, entry in self._document.classes.items():
             if entry.name not in self.rows and (key in fixed or key in present):

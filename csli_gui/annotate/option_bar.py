@@ -37,6 +37,7 @@ class OptionBar(QWidget):
 
     def _list_classes(self) -> None:
         self.category.clear()
+        self.category.unlisted = [entry.name for entry in self._document.wanted.values()]
         for entry in self._document.classes.values():
             self.category.addItem(swatch(entry.colour), entry.name, entry.id)
         self.category.setCurrentIndex(self.category.findData(self._classes.current))

@@ -1,6 +1,5 @@
 """The options of `csli-gui`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +19,7 @@ def _command(
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Open some sample pictures.")] = False,
     model: options.ModelOption = None,
+    classes: options.ClassesOption = None,
     mix: options.MixOption = None,
     scorer: options.ScorerOption = None,
     sources: options.SourceOption = None,
@@ -30,5 +30,5 @@ def _command(
     names: options.NamesOption = None,
 ) -> None:
     """Find named objects in pictures, and see why."""
-    source = SourceChoice(model, weights, proposals, scores, noise, names, scorer=scorer)
-    show(path, demo, replace(source, mix=tuple(mix or ()), sources=tuple(sources or ())))
+    parts = (tuple(mix or ()), scorer, tuple(sources or ()), options.names_in(classes))
+    show(path, demo, SourceChoice(model, weights, proposals, scores, noise, names, "fast", *parts))

@@ -68,7 +68,7 @@ class LabelCheck(QObject):
                     for found in project_label_errors(
                         reader, opened, not judge, task.progress, skip
                     ):
-                        task.post(self._add, found)
+                        task.post(self._rank, found)
             except CsliError as error:
                 task.post(setattr, self, "failure", str(error))
             task.post(self.stop)
@@ -79,8 +79,10 @@ class LabelCheck(QObject):
         self._model.labels_changed.emit(False)
         self.changed.emit()
 
-    def _add(self, found: list[Finding]) -> None:
-        rest = sorted(self.waiting[1:] + found, key=lambda finding: -finding.suspicion)
+    def _rank(self, found: list[Finding]) -> None:
+        """Each ranking knows more pictures than the last, and takes its place."""
+        shown = [own.subject for own in (*self.waiting[:1], *(own for own, _ in self.decisions))]
+        rest = [finding for finding in found if finding.subject not in shown]
         sizes = list(accumulate(finding.subject.mask.crop.size for finding in rest))
         self.waiting = self.waiting[:1] + rest[: min(bisect(sizes, _MOST_PIXELS), _MOST_FINDINGS)]
         self.changed.emit()

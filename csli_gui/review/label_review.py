@@ -115,7 +115,9 @@ class LabelReview(QDialog):
             self.list.setCurrentRow(0)
             self.list.verticalScrollBar().setValue(scrolled)
         question, keep, take = _QUESTIONS[head.fault] if head else ("", "Keep", "Take")
-        self.question.setText(f"{question}   {head.picture}" if head else "")
+        self.question.setText(
+            f"{question}   {head.suspicion:.0%} likely, in {head.picture}" if head else ""
+        )
         self._entitle("K", keep)
         self._entitle("T", take)
         # Nothing is decided unseen, however fast the keys come.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
-from csli.engine.config import STARTER, SourceChoice
+from csli.engine.config import STARTER, VOC, SourceChoice
 from csli.io.cache import DiskCache
 from csli.project.constraints import ModelClasses, basis_of
 from csli_gui.state.project_state import ProjectState
@@ -54,7 +54,9 @@ class ModelState(QObject):
         self.fast: Predictor | None = None
         self.best: Predictor | None = None
         self._trainer: OnlineTrainer | None = None
-        self._adopts_classes = any((choice.model, choice.proposals, choice.scorer, choice.sources))
+        self._adopts_classes = any(
+            (choice.model, choice.proposals, choice.scorer, choice.sources, choice.classes)
+        )
         self._replaces_base, self._base_is_kept = choice.model is not None, True
         projects.switching.connect(self._leave_project)
         projects.changed.connect(self._enter_project)
@@ -125,7 +127,7 @@ class ModelState(QObject):
 
     @property
     def _has_model_file(self) -> bool:
-        return self.choice.model not in (None, STARTER)
+        return self.choice.model not in (None, STARTER, VOC)
 
     def keep_base(self) -> None:
         """Let the project remember its model file, as soon as the project has a file itself."""
@@ -160,6 +162,7 @@ class ModelState(QObject):
         if self._trainer:
             if learned:
                 pipeline = pipeline.with_model(self._trainer.named(learned))
+            pipeline = pipeline.only(project.classes.of_model(pipeline.categories))
             pipeline = pipeline.with_quality("best" if is_best else self.choice.quality)
         return Predictor(pipeline, project.classes.of_model(pipeline.categories), learned, is_best)
 

@@ -21,7 +21,7 @@ from csli.utils.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
 from csli.utils.text import counted, listed
 from csli.workflows.merge import adopt_classes
 
-_DEMO_FILES = ("astronaut.png", "camera.png", "chelsea.png", "coins.png", "motorcycle_left.png")
+_DEMO_FILES = ("astronaut", "camera", "chelsea", "coffee", "coins", "motorcycle_left")
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,7 @@ def demo_folder() -> Path:
     originals = Path(package.origin if package and package.origin else "").parent / "data"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for name in _DEMO_FILES:
+        for name in (f"{stem}.png" for stem in _DEMO_FILES):
             if (originals / name).exists() and not (folder / name).exists():
                 shutil.copyfile(originals / name, folder / name)
     except OSError as error:

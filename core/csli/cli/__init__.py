@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from csli.cli.check import check
 from csli.cli.console import say
 from csli.cli.convert import convert
 from csli.cli.evaluate import evaluate
@@ -21,7 +22,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (segment, train, evaluate, convert, regions, fit_regions, fit_noise):
+for command in (segment, train, evaluate, check, convert, regions, fit_regions, fit_noise):
     app.command()(command)
 
 

@@ -49,10 +49,13 @@ LimitOption = Annotated[
 ModelOption = Annotated[
     Path | None,
     Option(
-        help='A model file, or "paper": the first paper\'s model, which needs no download but is '
-        "much less accurate. Without it, or as 'starter': the starter. "
-        "Both know the 20 VOC classes."
+        help="A model file. Without it, or as 'starter': COCO's 80 everyday classes. 'voc': 20 of "
+        "them, by VOC's names. 'paper': the first paper's model of those 20, which needs no "
+        "download but is much less accurate."
     ),
+]
+ClassesOption = Annotated[
+    str | None, Option(metavar="NAMES", help="Find only these classes, such as cup,laptop.")
 ]
 MixOption = Annotated[
     list[str] | None,
@@ -82,7 +85,7 @@ PresetOption = Annotated[
     Option(help="paper: inference as published, with none of our additions."),
 ]
 QualityOption = Annotated[
-    Literal["fast", "best"], Option(help="best takes two or three times as long as fast.")
+    Literal["fast", "best"], Option(help="best takes about twice as long as fast.")
 ]
 WeightsOption = Annotated[
     Path | None, Option(metavar="FOLDER", help="Read the networks' weights here; download nothing.")
@@ -108,6 +111,10 @@ NamesOption = Annotated[
     Path | None,
     Option(help="The COCO file that a results list's ids refer to.", rich_help_panel=_IMPORTS),
 ]
+
+
+def names_in(text: str | None) -> tuple[str, ...]:
+    return tuple(name.strip() for name in (text or "").split(",") if name.strip())
 
 
 def chosen_settings(file: Path | None, preset: str | None) -> "Settings | None":

@@ -31,6 +31,7 @@ def segment(
         typer.Option("--tls", metavar="PEM", help="The cluster's certificate and private key."),
     ] = None,
     model: options.ModelOption = None,
+    classes: options.ClassesOption = None,
     quality: options.QualityOption = "fast",
     count: Annotated[
         list[str] | None,
@@ -77,6 +78,7 @@ def segment(
         (*(mix or ()),),
         scorer,
         (*(sources or ()),),
+        options.names_in(classes),
     )
     if out:
         require_output(out, RESULTS, [settings, key, *choice.files], overwrite)

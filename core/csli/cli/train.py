@@ -49,7 +49,7 @@ def train(
     whole = read_dataset(dataset, format, pictures, masks)
     require_output(out, MODEL_OUTPUT, whole.inputs(), overwrite)
     chosen = _training_pictures(whole, split, limit)
-    names = None if stuff is None else [name.strip() for name in stuff.split(",") if name.strip()]
+    names = None if stuff is None else options.names_in(stuff)
     with progress_bar() as progress:
         place = project_at(dataset) if chosen.extra.get("is project") else None
         is_plain = not (split or limit) and names is None

@@ -71,7 +71,9 @@ class Analysis:
                     partial(_rounds, source, features),
                 )
             )
-        evidence = merge([own[-1] for own in rounds], [source.is_dense for source in sources])
+        nothing = Evidence(features.shape, (), (), np.zeros((0, 0)), NoiseModel.exact())
+        parts = [own[-1] for own in rounds] or [nothing]
+        evidence = merge(parts, [source.is_dense for source in sources])
         evidence = replace(evidence, title=title or evidence.title)
         earlier = [one for own in rounds for one in own[:-1]]
         return cls(features.picture, evidence, earlier, Recount(sources, features, evidence))

@@ -4,6 +4,7 @@ Imports wait until a choice is opened: they are slow, and the window must start 
 """
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,10 +17,11 @@ from csli.utils.serialization import PAPER_KIND, kind_of
 if TYPE_CHECKING:
     from csli.engine.pipeline import Pipeline
     from csli.io.cache import DiskCache
+    from csli.learning.model import Model
     from csli.sources.base import EvidenceSource
     from csli.sources.plugins import Proposer
 
-PAPER, STARTER = Path("paper"), Path("starter")
+PAPER, STARTER, VOC = Path("paper"), Path("starter"), Path("voc")
 """In place of a file, these name the models that ship with CSLI."""
 PAPER_OFFER = "the paper's model needs no download, but is much less accurate"
 
@@ -58,12 +60,16 @@ class SourceChoice:
     """One's own scorer of the model's proposals, named likewise."""
     sources: tuple[str, ...] = ()
     """One's own sources of evidence, named likewise."""
+    classes: tuple[str, ...] = ()
+    """Those of the model's that are wanted; all if there are none."""
 
     def __post_init__(self) -> None:
         if not self.proposals and (self.scores or self.noise or self.names):
             raise CsliError(
                 "--scores, --noise and --names describe --proposals, which is not given"
             )
+        if self.classes and not self.trainable:
+            raise CsliError("--classes chooses among a model's own, not the paper's or a scorer's")
         for name in self.mix:
             if name not in PROPOSERS and ":" not in name:
                 raise CsliError(f"--mix takes {', '.join(PROPOSERS)} or file.py:name, not {name!r}")
@@ -71,7 +77,9 @@ class SourceChoice:
     @cached_property
     def own_proposer(self) -> str | None:
         """The key of the model's own proposer, which is always used; None without a model."""
-        if (self.proposals or self.sources) and not (self.model or self.mix or self.scorer):
+        if (self.proposals or self.sources) and not (
+            self.model or self.mix or self.scorer or self.classes
+        ):
             return None
         is_paper = self.model and (self.model == PAPER or kind_of(Path(self.model)) == PAPER_KIND)
         return "cpmc" if is_paper else "sam"
@@ -112,7 +120,7 @@ class SourceChoice:
             return Pipeline.of(further, self.weights, cache)
         options = (self.weights, progress, cache, lazily, self.quality)
         if self.trainable:
-            return Pipeline(model, *options, mixed, further)
+            return Pipeline(self._wanted(model), *options, mixed, further)
 
         from csli.sources.cpmc.model import PaperModel
         from csli.sources.cpmc.proposer import SIDE
@@ -124,6 +132,18 @@ class SourceChoice:
             paper = PaperModel.load(model)
             own = ScoredSource([paper.cpmc, *mixed], self.scorer or paper.scorer, SIDE)
         return Pipeline.of([own, *further], self.weights, cache)
+
+    def _wanted(self, path: Path | None) -> "Model":
+        from csli.learning.model import Model
+
+        model = Model.load(path)
+        chosen = model.only(self.classes) if self.classes else model
+        for name in self.classes:
+            if name not in chosen.names:
+                near = get_close_matches(name, model.names)
+                offer = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(model.names)}"
+                raise CsliError(f"--classes: the model has no class {name!r}; {offer}")
+        return chosen
 
     def _proposer(self, name: str, cache: "DiskCache | None") -> "Proposer | str":
         if name not in PROPOSERS:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from csli.learning.components import Pretrained
+from csli.learning.components import Detected, Pretrained
 from csli.learning.model import Model
 from csli.sources.base import EvidenceSource
+from csli.sources.detector.source import DetectorSource
 from csli.sources.plugins import PlugIn
 from csli.sources.semantic.source import QUALITIES, SemanticSource
 from csli.sources.taught.source import TaughtSource
@@ -19,7 +20,9 @@ def sources_of(
     sources: list[EvidenceSource] = []
     for own in model.components:
         categories = [category for category in model.categories if category.name in own.names]
-        if isinstance(own, Pretrained):
+        if isinstance(own, Detected):
+            sources.append(DetectorSource(own, categories, quality, proposers))
+        elif isinstance(own, Pretrained):
             sources.append(SemanticSource(own, categories, quality, proposers))
         else:
             sources.append(TaughtSource(own, categories, proposers))

@@ -1,6 +1,6 @@
 """From a picture to evidence, and on to named objects. There is one way, whatever the sources."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 from uuid import uuid4
@@ -129,6 +129,10 @@ class Pipeline:
         """Another pipeline that shares this one's networks, cache and further sources."""
         return self._copy()._use(model, self.quality)
 
+    def only(self, names: Iterable[str]) -> Self:
+        """The same for a few of its model's classes, as `Model.only` chooses them."""
+        return self.with_model(self.model.only(names)) if self.trainable else self
+
     def with_quality(self, quality: str) -> Self:
         """The same at "fast" or "best"."""
         return self._copy()._use(self.model, quality)
@@ -232,7 +236,10 @@ class Pipeline:
         -------
         Lesson
         """
-        return study(self.features(picture), annotation, complete, rejected, stuff, detailed)
+        features = self.features(picture)
+        return study(
+            features, annotation, complete, rejected, stuff, detailed, sources=self.sources
+        )
 
     @one_blas_thread()
     def find_more(

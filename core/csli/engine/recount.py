@@ -1,4 +1,4 @@
-"""The pass behind a raised count: seek more proposals, and score them given that count."""
+"""The pass behind a raised count: the sources look harder for that class."""
 
 import threading
 from collections import Counter
@@ -9,8 +9,6 @@ import numpy as np
 
 from csli.data.dataset import category_index
 from csli.data.evidence import Evidence, Proposal
-from csli.data.resample import resample
-from csli.engine.count_scores import Offers, scores_given_count
 from csli.inference.run import infer, last_step
 from csli.inference.steps import Step
 from csli.sources.base import EvidenceSource
@@ -19,6 +17,9 @@ from csli.utils.progress import Progress
 
 # An object that a count forces out, and is less sure than this, is probably not what was meant.
 _DOUBTFUL = 0.65
+
+Sought = tuple[int, np.ndarray]
+"""The id of the first new proposal, and the scores of all for the class."""
 
 
 class Recount:
@@ -29,8 +30,8 @@ class Recount:
     ) -> None:
         self._sources, self._features = sources, features
         self._proposals: tuple[Proposal, ...] = evidence.proposals
-        self._sought: dict[str, tuple[int, Offers] | None] = {}
-        """The first id and the offers; None where no source could look harder."""
+        self._sought: dict[str, Sought | None] = {}
+        """None where no source could look harder."""
         self._seeking = threading.Lock()
 
     def __call__(self, evidence: Evidence, result: Step, progress: Progress) -> Evidence | None:
@@ -39,26 +40,11 @@ class Recount:
             proposals = self._proposals
         if not (sought := {name: own for name, own in found.items() if own}):
             return None
-        said, masks = result.scene.constraints, [proposal.mask for proposal in proposals]
-        scores = np.pad(evidence.scores, [(0, len(masks) - len(evidence.scores)), (0, 0)])
-        class_map = None if evidence.class_map is None else evidence.class_map.copy()
-        settled = [item.mask for item in (*said.confirmed, *said.deleted)]
-        for name, (first, offers) in sought.items():
-            category = category_index(evidence.categories, name)
-            usable = offers.only(
-                [n for n in range(len(offers.masks)) if first + n not in said.ignored]
-            )
-            scores[:, category] = scores_given_count(
-                masks, usable, result.scene.counts[name], settled
-            )
-            if class_map is not None:
-                chance = resample(offers.chance, class_map[0].shape)
-                class_map *= (1 - chance) / (1 - class_map[1 + category] + 1e-6)
-                class_map[1 + category] = chance
+        scores = np.pad(evidence.scores, [(0, len(proposals) - len(evidence.scores)), (0, 0)])
+        for name, (first, own) in sought.items():
+            scores[first : first + len(own), category_index(evidence.categories, name)] = own
         title = f"After looking harder for {', '.join(sought)}"
-        return replace(
-            evidence, proposals=proposals, scores=scores, class_map=class_map, title=title
-        )
+        return replace(evidence, proposals=proposals, scores=scores, title=title)
 
     def _lacking(self, result: Step, evidence: Evidence) -> list[str]:
         """The classes whose fixed count is more than inference finds, and is met doubtfully."""
@@ -75,7 +61,7 @@ class Recount:
         found = Counter(item.category for item in last_step(free).labelled.values())
         return [name for name in names if found[name] < scene.counts[name]]
 
-    def _seek(self, name: str, evidence: Evidence, progress: Progress) -> tuple[int, Offers] | None:
+    def _seek(self, name: str, evidence: Evidence, progress: Progress) -> Sought | None:
         if name not in self._sought:
             progress(f"Looking harder for {name}", 0.5)
             knowing = (s for s in self._sources if name in {c.name for c in s.categories})
@@ -86,12 +72,7 @@ class Recount:
             self._sought[name] = self._added(found, name) if found else None
         return self._sought[name]
 
-    def _added(self, found: Evidence, name: str) -> tuple[int, Offers]:
+    def _added(self, found: Evidence, name: str) -> Sought:
         category, first = category_index(found.categories, name), len(self._proposals)
         self._proposals += tuple(replace(p, noise=p.noise or found.noise) for p in found.proposals)
-        chance = np.full((1, 1), 0.5) if found.class_map is None else found.class_map[1 + category]
-        masks, quality = (
-            [p.mask for p in found.proposals],
-            [p.mask_quality for p in found.proposals],
-        )
-        return first, Offers(masks, found.scores[:, category], np.array(quality), chance)
+        return first, found.scores[:, category]

@@ -79,7 +79,7 @@ class Block:
         self.target, self.weight = seen.target[self.rows], seen.weight[self.rows]
         self.noises = [scene.noises[row] for row in self.rows]
         self._sigma, self._rate = np.array([(own.sigma, own.rate) for own in self.noises]).T
-        self._is_exact = all(noise.is_exact for noise in self.noises)
+        self.is_exact = all(noise.is_exact for noise in self.noises)
         self.mixture = Mixture(self._sigma, self._rate, self.alpha, self.target)
         self.fraction = np.zeros((len(self.sizes), len(clusters)))
         self._fraction_weight = np.zeros_like(self.fraction)
@@ -102,7 +102,7 @@ class Block:
             owners = (table + 1e-9 * self.overlaps(object_set.anchors)).argmax(axis=1)
         overlap = table[everyone, owners] * (owners >= 0)
         exclusion = np.ones(len(overlap))
-        if self.scene.settings.mutual_exclusion and not self._is_exact and len(object_set) > 1:
+        if self.scene.settings.mutual_exclusion and not self.is_exact and len(object_set) > 1:
             rivals = best_overlaps_inside(theta, self.sizes, self.members)
             rivals[everyone, owners] = 0
             lead = np.maximum(rivals.max(axis=1) - overlap, 0)

@@ -14,7 +14,8 @@ _ITERATIONS = 4
 _SETTLED = 0.1
 # A crowd is searched from near its greedy count, not from one object upward.
 _CROWD = 6
-_PLAUSIBILITY = 6.0
+_AGREEMENT = 40.0
+"""What it costs to be wrong by 1 about all the scores around one object."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,6 @@ class Hypothesis:
     @property
     def count(self) -> int:
         return len(self.object_set)
-
-    @property
-    def plausibility(self) -> float:
-        """The log of the product of its seeds' scores."""
-        return float(np.log(self.block.score[self.object_set.seeds]).sum())
 
     @property
     def cluster(self) -> Cluster:
@@ -102,13 +98,6 @@ class CountSearch:
         hypothesis = self.tested[count]
         return hypothesis.posterior - self.chosen.posterior if hypothesis else -np.inf
 
-    def forced_gain(self, count: int) -> float:
-        """Poor proposals weigh so little that an object made of them would always cost least."""
-        if (hypothesis := self.tested[count]) is None:
-            return -np.inf
-        lead = hypothesis.plausibility - self.chosen.plausibility
-        return self.gain(count) + _PLAUSIBILITY * lead
-
     def test(self, count: int) -> Search:
         """Run EM with this many objects from each start, and keep the best by eq. 22."""
         if count in self.tested:
@@ -160,9 +149,25 @@ class CountSearch:
         # Eq. 22 holds the overlaps' full density, not the M-step's stand-in, and no regulariser.
         for name in set(ENERGY_NAMES) - {"class fraction"}:
             del energies[name]
-        posterior = block.weight @ block.mixture.log_density(beliefs.overlap)
+        if self._starts.has_prior:
+            posterior = self._agreement(object_set, theta)
+        else:
+            posterior = block.weight @ block.mixture.log_density(beliefs.overlap)
         posterior += len(object_set) * np.log1p(-self._scene.settings.q) - sum(energies.values())
         return Hypothesis(block, object_set, theta, beliefs, float(posterior), start)
+
+    def _agreement(self, object_set: ObjectSet, theta: np.ndarray) -> float:
+        """Our stand-in for eq. 22's likelihood, which no noise model can upset.
+
+        That takes scores for independent, and its false positives' spike at 0 can explain them
+        all better than any object does. Here the scores around one place count as one, each
+        object is judged as the mask that it would become, and its seed's score is its prior.
+        """
+        block = self._block
+        masks = (theta > theta.max(axis=0, initial=0) / 2).astype(float)
+        residuals = block.overlaps(masks).max(axis=1, initial=0) - block.score
+        merit = self._starts.merit(object_set.seeds, object_set.anchors)
+        return _AGREEMENT * (merit - self._starts.shares @ residuals**2)
 
 
 def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:
@@ -174,7 +179,7 @@ def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:
             return
         for search in able:
             yield from search.test(search.count + change)
-        best = max(able, key=lambda search: search.forced_gain(search.count + change))
+        best = max(able, key=lambda search: search.gain(search.count + change))
         if best.tested[best.count + change] is None:
             return
         best.count += change

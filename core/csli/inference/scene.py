@@ -12,6 +12,7 @@ from csli.data.dataset import category_index
 from csli.data.evidence import Evidence, NoiseModel
 from csli.data.resample import resample
 from csli.inference.apply_constraints import Pin, apply_corrections, remaining_counts
+from csli.inference.class_assignment import scores_given_counts
 from csli.inference.constraints import Constraints
 from csli.inference.partition import Partition, identifiable_partition
 from csli.inference.settings import FITTED, Settings
@@ -115,6 +116,8 @@ def build_scene(
     """Partition the picture (definition 6), and look up α and g (section 4.2) for each score."""
     evidence, pins = apply_corrections(evidence, constraints)
     scores, counts = _constrained_scores(evidence, constraints), remaining_counts(constraints)
+    fixed = {category_index(evidence.categories, name): n for name, n in counts.items()}
+    scores = scores_given_counts([p.mask for p in evidence.proposals], scores, fixed, settings)
     proposal, category = np.nonzero(
         _taking_part(evidence, scores, replace(constraints, counts=counts), settings)
     )

@@ -68,7 +68,7 @@ class Settings:
         0.5, "q", "Geometric prior on counts; higher means fewer objects.", (0, 0.999)
     )
     regulariser: float = _paper(
-        25.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
+        80.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
     )
     least_score: float = _paper(
         0.1, "Least score", "Proposals scored below this for a class take no part.", (0.001, 1)
@@ -101,6 +101,9 @@ class Settings:
     )
 
     seed_start: bool = _ours(True, "Seed start", "Also start each count from the best proposals.")
+    seed_prior: bool = _ours(
+        True, "Seed prior", "Compare counts by their masks' residuals and their seeds' scores."
+    )
     shrink_to_seed: bool = _ours(True, "Shrink to seed", "Pull θ to its seed proposal, not to 0.")
     bias_correction: bool = _paper(True, "Use g", "Expect the overlap g(V̂), not V̂ itself.")
     score_weights: bool = _ours(True, "Weight by score", "Weight a proposal by g(V̂)².")
@@ -117,7 +120,7 @@ class Settings:
         None, "Least confidence", "Less likely objects are pruned. Unset: the fitted one.", (0, 1)
     )
     seed_score: float = _ours(
-        0.4, "Seed score", "The least score of a greedy seed, and of a baseline's object.", (0, 1)
+        0.3, "Seed score", "The least score of a greedy seed, and of a baseline's object.", (0, 1)
     )
 
     def __post_init__(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.cluster.vq import ClusterError, kmeans2
@@ -12,6 +13,11 @@ from csli.inference.scene import pair_overlaps, shared_areas
 _MOST_COVERED = 0.3
 _FIRST_CHOICES = 12
 _LEAST_OWN_SHARE = 0.2
+_LARGEST_PART, _NEARBY = 0.8, 0.1
+_LEAST_PIECE, _WHOLE, _HALF, _GAP = 0.15, 0.75, 0.6, 0.35
+"""The shares of an object that make a piece, and that pieces must cover to replace it; the score
+that a piece needs to be cut from it; and how much lower than the object its pieces may score."""
+_PRIOR, _SHORTFALL = 4.0, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +36,22 @@ class Starts:
         self._block = block
         self._shared = shared_areas(block.members, block.sizes)
         self._areas = self._shared.diagonal()
-        self._sequences = [self._greedy(row) for row in range(min(_FIRST_CHOICES, len(block.rows)))]
+        self.has_prior = block.scene.settings.seed_prior and not block.is_exact
+        self._sequences = [self._greedy([n]) for n in range(min(_FIRST_CHOICES, len(block.rows)))]
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Weights for the observations that add up to about 1 around each object."""
+        overlaps = pair_overlaps(self._shared)
+        weights = self._block.score**2 / (overlaps**4).sum(axis=1)
+        return weights / ((overlaps > _NEARBY) @ weights)
+
+    def merit(self, seeds: Sequence[int] | np.ndarray, anchors: np.ndarray | None = None) -> float:
+        """It is positive for seeds over the seed score. What a seed loses to others lowers it."""
+        block = self._block
+        kept = 1 if anchors is None else block.sizes @ anchors / self._areas[seeds]
+        leads = block.score[seeds] * kept - block.scene.settings.seed_score
+        return _PRIOR * float(leads @ np.maximum(leads, -_SHORTFALL * leads))
 
     @property
     def likely_count(self) -> int:
@@ -44,7 +65,7 @@ class Starts:
         settings = self._block.scene.settings
         offers: list[tuple[str, list[int], np.ndarray | None]] = []
         if settings.seed_start or not settings.count_search or fewer is None:
-            offers.append(("seeds", self._best_seeds(count), None))
+            offers.append(("seeds", self._best_seeds(count, fewer[0] if fewer else []), None))
         if settings.count_search and fewer is not None:
             offers.append(("eq. 23", *self._one_more(*fewer)))
         if settings.count_search and settings.kmeans_start and count > 1:
@@ -52,21 +73,45 @@ class Starts:
         starts: dict[frozenset[int], Start] = {}
         for name, chosen, true_positive in offers:
             anchors = self._anchors(chosen) if len(set(chosen)) == count else None
-            if anchors is not None and frozenset(chosen) not in starts:
+            if anchors is None or (fewer and self._shreds(fewer[0], chosen)):
+                continue
+            if frozenset(chosen) not in starts:
                 starts[frozenset(chosen)] = Start(name, np.array(chosen), anchors, true_positive)
         return list(starts.values())
 
-    def _greedy(self, first: int) -> list[int]:
-        chosen, covered = [first], self._shared[first].copy()
+    def _greedy(self, first: list[int]) -> list[int]:
+        """These, and then again and again the best proposal that is hardly covered."""
+        chosen, covered = list(first), self._shared[first].sum(axis=0)
         while (free := np.flatnonzero(covered <= _MOST_COVERED * self._areas)).size:
             chosen.append(int(free[0]))
             covered += self._shared[free[0]]
         return chosen
 
-    def _best_seeds(self, count: int) -> list[int]:
-        """The best proposal may merge two objects, so others are tried first too."""
-        options = [rows[:count] for rows in self._sequences if len(rows) >= count]
-        return max(options, key=lambda rows: self._block.score[rows].sum(), default=[])
+    def _best_seeds(self, count: int, fewer: list[int]) -> list[int]:
+        """The best proposal may merge two objects, so others are tried first, or in its place."""
+        sequences, parts = list(self._sequences), self._shared[fewer] > _MOST_COVERED * self._areas
+        parts &= self._areas < _LARGEST_PART * self._areas[fewer, None]
+        for row in np.flatnonzero(parts.any(axis=0))[: _FIRST_CHOICES + len(fewer)].tolist():
+            others = [seed for seed, holds in zip(fewer, parts[:, row], strict=True) if not holds]
+            sequences.append(self._greedy([*others, row]) if row not in fewer else [])
+        options = [rows[:count] for rows in (*sequences, self._greedy(fewer)) if len(rows) >= count]
+        options.sort(key=self.merit, reverse=True)
+        return next((rows for rows in options if not self._shreds(fewer, rows)), [])
+
+    def _shreds(self, before: list[int], after: list[int]) -> bool:
+        """Whether a likely object would lose pixels, other than by parting into likely halves."""
+        scores, seeds = self._block.score, np.array(after, int)
+        for old in before if self.has_prior else ():
+            shares = self._shared[old, seeds] / self._areas[old]
+            is_piece = (shares > _LEAST_PIECE) & (seeds != old)
+            pieces = scores[seeds[is_piece]]
+            if old in after:
+                is_sound = (pieces >= _HALF).all()
+            else:
+                is_sound = shares[is_piece].sum() >= _WHOLE and pieces.min() >= scores[old] - _GAP
+            if not is_sound and scores[old] >= self._block.scene.settings.seed_score:
+                return True
+        return False
 
     def _one_more(self, seeds: list[int], beliefs: Beliefs) -> tuple[list[int], np.ndarray | None]:
         """Eq. 23: the new object takes the scores that the others fail to explain."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
+from csli.data.resample import resample
 from csli.learning.lessons import Patches
 from csli.learning.linear import Linear, fit_linear
 from csli.learning.mlp import Perceptron, fit_perceptron, noise_from
@@ -91,3 +92,10 @@ def fit_thorough_head(pictures: Sequence[Patches], steps: int = 1500) -> Head:
 def predict_class_map(head: Head, layers: np.ndarray) -> np.ndarray:
     """Probabilities as (1 + classes, rows, columns), background first."""
     return head.predict(with_context(layers)).T.reshape(-1, *layers.shape[:2])
+
+
+def mean_class_map(head: Head, views: Sequence[np.ndarray]) -> np.ndarray:
+    """Over several views' layers, on the finest of their grids."""
+    maps = [predict_class_map(head, layers) for layers in views]
+    finest = max(own.shape[1:] for own in maps)
+    return np.mean([resample(own, (finest[0], finest[1])) for own in maps], axis=0)

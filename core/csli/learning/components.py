@@ -1,12 +1,13 @@
 """The parts of a model. Each finds some of its classes, and stands for one source of evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from csli.data.evidence import NoiseModel
+from csli.learning.adjustment import Adjustment
 from csli.learning.class_head import Head
 from csli.learning.lessons import destinations
 from csli.learning.mlp import Perceptron
@@ -20,8 +21,37 @@ Renaming = Mapping[str | None, str | None]
 
 
 @dataclass(frozen=True, eq=False)
+class DetectorHeads:
+    """What turns any detector's boxes into scored masks."""
+
+    mapped: tuple[str, ...]
+    """The classes of the class head."""
+    class_head: Head
+    outliner: Perceptron
+    regressor: Perceptron
+    noise: NoiseModel
+    """For the masks in the detector's boxes."""
+    map_noise: NoiseModel
+    """For those that the class map suggests."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detected:
+    """A detector's classes, as the starter has them."""
+
+    names: tuple[str | None, ...]
+    """One for each of the detector's. Merged classes share a name, and dropped ones have none."""
+    heads: DetectorHeads
+    adjustments: Mapping[int, Adjustment] = field(default_factory=dict)
+    """By the place of the class: how the user's objects differ."""
+
+    def renamed(self, names: Renaming) -> Self:
+        return replace(self, names=tuple(names.get(name) for name in self.names))
+
+
+@dataclass(frozen=True, eq=False)
 class Pretrained:
-    """Everyday classes, as the starter has them: a class map, and a regressor for SAM's masks."""
+    """A class map, and a regressor for SAM's masks. Model files of versions 1 to 4 have these."""
 
     names: tuple[str, ...]
     class_head: Head
@@ -86,7 +116,7 @@ class Taught:
         return replace(self, names=tuple(names.get(name) for name in self.names))
 
 
-Component = Pretrained | Taught
+Component = Detected | Pretrained | Taught
 
 
 def keeping(components: tuple[Component, ...], names: Renaming) -> tuple[Component, ...]:

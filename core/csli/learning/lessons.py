@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from csli.data.masks import Mask
+from csli.learning.adjustment import Detection, DetectorTrial, Examples
 from csli.learning.tile import Scale, Segment, Tile
 from csli.utils.errors import CsliError
 from csli.utils.serialization import RecordFile
@@ -58,6 +59,8 @@ class Lesson:
     """What tells classes apart, for each of the things. The last two are its place."""
     detail: Detail | None
     """It is large, so of many lessons only some keep it."""
+    trial: DetectorTrial | None = None
+    """Of a detailed lesson, if any of the detector's classes was wanted."""
 
     def descriptors(self, most: int) -> np.ndarray:
         """Those of the first patches. There may be fewer than `most`."""
@@ -74,7 +77,11 @@ class Lesson:
         return Patches(inputs, fractions)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
-        return replace(self, names=tuple(names.get(name, name) for name in self.names))
+        def changed(own: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(names.get(name, name) for name in own)
+
+        trial = self.trial and replace(self.trial, names=changed(self.trial.names))
+        return replace(self, names=changed(self.names), trial=trial)
 
     def save(self, path: Path) -> None:
         _FILE.save(path, (_FEATURES, self))
@@ -88,8 +95,9 @@ class Lesson:
 
 
 # Raise this when what is measured changes: lessons are then made again.
-_FEATURES = 4
-_FILE = RecordFile("lesson", 1, (Lesson, Detail, Tile, Scale, Segment, Mask), compress=False)
+_FEATURES = 5
+_TYPES = (Lesson, Detail, Tile, Scale, Segment, Mask, DetectorTrial, Detection, Examples)
+_FILE = RecordFile("lesson", 1, _TYPES, compress=False)
 
 
 def destinations(names: Sequence[str | None], wanted: Sequence[str]) -> np.ndarray:
@@ -98,3 +106,11 @@ def destinations(names: Sequence[str | None], wanted: Sequence[str]) -> np.ndarr
     table = np.zeros((1 + len(names), 1 + len(wanted)), np.float32)
     table[np.arange(len(table)), [0, *(places.get(name, 0) for name in names)]] = 1
     return table
+
+
+def merged_columns(scores: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """For each column of a table of destinations, the best of the scores that go there."""
+    merged = np.zeros((len(scores), table.shape[1]), np.float32)
+    for source, destination in np.argwhere(table):
+        merged[:, destination] = np.maximum(merged[:, destination], scores[:, source])
+    return merged

@@ -1,16 +1,27 @@
 """Everything that was learned, as one file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
 from typing import Self
 
+from csli.data.class_names import VOC, counterparts
 from csli.data.dataset import Category
 from csli.data.evidence import NoiseModel
+from csli.learning.adjustment import Adjustment
 from csli.learning.class_head import Head
-from csli.learning.components import Component, Pretrained, Renaming, Taught, ThingHeads, keeping
+from csli.learning.components import (
+    Component,
+    Detected,
+    DetectorHeads,
+    Pretrained,
+    Renaming,
+    Taught,
+    ThingHeads,
+    keeping,
+)
 from csli.learning.linear import Linear
 from csli.learning.migrations import flat_model, model_of_records
 from csli.learning.mlp import Perceptron
@@ -30,14 +41,14 @@ class Model:
     ----------
     categories : tuple of Category
     components : tuple
-        Each finds some of the classes: those that came pretrained, or those that were taught.
+        Each finds some of the classes: a detector's, a class map's, or those that were taught.
     trained_on : frozenset of int
         The fingerprints of the training pictures.
 
     Examples
     --------
     >>> csli.Model.load().names[:2]
-    ['aeroplane', 'bicycle']
+    ['person', 'bicycle']
     """
 
     categories: tuple[Category, ...]
@@ -60,10 +71,23 @@ class Model:
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """Classes that get the same name become one."""
-        renaming: Renaming = {name: names.get(name, name) for name in self.names}
-        changed = [replace(c, name=names.get(c.name, c.name)) for c in self.categories]
-        merged = tuple({category.name: category for category in changed}.values())
-        return replace(self, categories=merged, components=keeping(self.components, renaming))
+        return self._with_names({name: names.get(name, name) for name in self.names})
+
+    def only(self, names: Iterable[str]) -> Self:
+        """With just these classes, in this order. One named by a synonym takes that name.
+
+        Names that the model does not know are left out.
+        """
+        return self._with_names(
+            {own: name for name, own in counterparts(names, self.names).items()}
+        )
+
+    def _with_names(self, names: Mapping[str, str]) -> Self:
+        own = dict(zip(self.names, self.categories, strict=True))
+        merged = {new: replace(own[old], name=new) for old, new in names.items()}
+        renaming: Renaming = dict(names.items())
+        components = keeping(self.components, renaming)
+        return replace(self, categories=tuple(merged.values()), components=components)
 
     def save(self, path: Path | str) -> None:
         """Write the model as one file."""
@@ -72,7 +96,9 @@ class Model:
 
     @classmethod
     def load(cls, path: Path | str | None = None) -> Self:
-        """Open a model file; with no path, the starter model of the 20 VOC classes."""
+        """Open a model file. With no path it is the starter, and with "voc" its 20 VOC classes."""
+        if str(path) == "voc":
+            return cls.load().only(VOC)
         path = Path(path or str(resources.files("csli_assets") / "starter.csli"))
         if not path.exists():
             raise ModelError(
@@ -83,10 +109,11 @@ class Model:
 
 _FILE = RecordFile(
     "model",
-    4,
+    5,
     (
         *(Model, Category, Pretrained, Taught, ThingHeads, NoiseModel, Scale),
         *(Head, Linear, Perceptron, PatchHead, Ridge, Scorer),
+        *(Detected, DetectorHeads, Adjustment),
     ),
     error=ModelError,
     migrations={

@@ -1,4 +1,4 @@
-"""DINOv2 and SAM 2.1 on onnxruntime."""
+"""DINOv2, SAM 2.1 and DETR on onnxruntime."""
 
 import os
 

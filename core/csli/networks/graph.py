@@ -32,7 +32,7 @@ class Graph:
 
     def __init__(self, weights: Mapping[str, np.ndarray], rounded: bool = False) -> None:
         self.weights = weights
-        self._rounded = rounded
+        self.rounded = rounded
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[ValueInfoProto] = []
@@ -63,7 +63,7 @@ class Graph:
     ) -> str:
         """`x @ weight.T + bias`, with the weight laid out as torch stores it."""
         weight = weight.reshape(len(weight), -1).T
-        if exact or not self._rounded:
+        if exact or not self.rounded:
             product = self.op("MatMul", x, weight)
             return product if bias is None else self.add(product, bias)
         offset = () if bias is None else ("", bias)
@@ -75,7 +75,7 @@ class Graph:
     def linear(self, x: Value, layer: str, exact: bool = False) -> str:
         return self.affine(x, *self.parameters(layer), exact)
 
-    def norm(self, x: str, layer: str, epsilon: float = 1e-6) -> str:
+    def norm(self, x: Value, layer: str, epsilon: float = 1e-6) -> str:
         return self.op("LayerNormalization", x, *self.parameters(layer), epsilon=epsilon)
 
     def gelu(self, x: str) -> str:
@@ -105,7 +105,7 @@ class Graph:
         if isinstance(value, str):
             return value
         array = np.asarray(value)
-        if array.dtype != np.int8:
+        if array.dtype not in (np.int8, np.uint8, np.int32):
             array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")
         self._constants.append(numpy_helper.from_array(array, next(self._names)))
         return self._constants[-1].name

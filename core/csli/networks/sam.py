@@ -82,9 +82,10 @@ class Sam:
         """`points` is (prompts, 2): x, y."""
         return self._decode(embedding, points.reshape(-1, 1, 2), [_INCLUDE], _THREE)
 
-    def from_boxes(self, embedding: Embedding, boxes: np.ndarray) -> Candidates:
-        """`boxes` is (prompts, 4): left, top, right, bottom."""
-        return self._decode(embedding, boxes.reshape(-1, 2, 2), [_TOP_LEFT, _BOTTOM_RIGHT], _THREE)
+    def from_boxes(self, embedding: Embedding, boxes: np.ndarray, four: bool = False) -> Candidates:
+        """`boxes` is (prompts, 4). With `four`, SAM's single mask comes before the three."""
+        corners, masks = boxes.reshape(-1, 2, 2), slice(None) if four else _THREE
+        return self._decode(embedding, corners, [_TOP_LEFT, _BOTTOM_RIGHT], masks)
 
     def from_clicks(
         self, embedding: Embedding, points: np.ndarray, includes: list[bool], boxed: bool

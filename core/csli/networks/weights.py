@@ -47,6 +47,12 @@ SAM = Checkpoint(
     "de431c4043854a71d8101e17995dfe596bf101a5",
     "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
 )
+DETR = Checkpoint(
+    "DETR",
+    "facebook/detr-resnet-50",
+    "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+)
 
 
 def load_weights(

@@ -66,7 +66,7 @@ def _categories(project: Project) -> dict[int, Category]:
     """A class that was once exported keeps its place, even after it is deleted."""
     rows = {row["id"]: row for row in project.database.rows("SELECT * FROM classes")}
     exported = json.loads(project.database.meta("exported classes") or "[]")
-    order = dict.fromkeys([*exported, *(key for key, row in rows.items() if not row["gone"])])
+    order = dict.fromkeys([*exported, *(entry.id for entry in project.classes.all())])
     return {
         key: Category(
             f"unused {place}" if rows[key]["gone"] else rows[key]["name"],

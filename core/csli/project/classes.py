@@ -1,19 +1,19 @@
 """A project's classes, and how a model's classes map onto them."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 
+from csli.data.class_names import EVERYDAY, VOC, counterparts, spelling_key
 from csli.data.dataset import MAX_CLASSES, Category
 from csli.project import edits
+from csli.project.class_places import list_classes, next_place
 from csli.project.database import Database
 from csli.project.history import Recorder
 from csli.project.sheet import ProjectClass, Sheet
 from csli.project.store import SheetStore
 from csli.utils.errors import ProjectError
-from csli.utils.palette import PALETTE
 
 Stepper = Callable[[str], AbstractContextManager[Recorder]]
 
@@ -25,7 +25,18 @@ class Classes:
         self._database, self._store, self._step = database, store, step
 
     def all(self) -> list[ProjectClass]:
-        rows = self._database.rows("SELECT id, name, colour, stuff FROM classes WHERE NOT gone")
+        """Those that the project lists."""
+        return self._where("place IS NOT NULL")
+
+    def wanted(self) -> list[ProjectClass]:
+        """Also those that are looked for, but have not turned up yet."""
+        return self.all() + self._where("place IS NULL")
+
+    def _where(self, condition: str) -> list[ProjectClass]:
+        rows = self._database.rows(
+            f"""SELECT id, name, colour, stuff FROM classes
+            WHERE NOT gone AND {condition} ORDER BY place, id"""
+        )
         return [ProjectClass(key, name, colour, bool(stuff)) for key, name, colour, stuff in rows]
 
     def named(self, name: str) -> ProjectClass | None:
@@ -43,8 +54,10 @@ class Classes:
 
     def never_seen(self, categories: Iterable[Category]) -> list[Category]:
         """Those of a model's classes that the project has not had, even to delete them."""
-        seen = {row[0] for row in self._database.rows("SELECT model_name FROM classes")}
-        return [category for category in categories if category.name not in seen]
+        rows = self._database.rows("SELECT model_name FROM classes WHERE model_name IS NOT NULL")
+        by_name = {category.name: category for category in categories}
+        seen = counterparts(by_name, (row[0] for row in rows))
+        return [category for name, category in by_name.items() if name not in seen]
 
     def pictures_with(self, *class_ids: int) -> list[int]:
         """The rows of the pictures that have an object, or a fixed count, of any of the classes."""
@@ -65,15 +78,29 @@ class Classes:
             return self.insert(recorder, Category(name, stuff))
 
     def adopt(self, categories: Iterable[Category], recorder: Recorder | None = None) -> None:
-        """Add those of a model's classes that the project has no counterpart of."""
+        """Add those of a model's classes that the project has no counterpart of.
+
+        Of many everyday classes, each is listed only once it is used.
+        """
         if recorder is None:
             with self._step("Add the model's classes") as own:
                 self.adopt(categories, own)
             return
         mapped = self.of_model(categories := list(categories))
+        is_many = are_many_everyday(categories)
         for category in categories:
             if category.name not in mapped:
-                self.insert(recorder, category)
+                self.insert(recorder, category, not (is_many and category.name in EVERYDAY))
+
+    def choose(self, offered: Sequence[Category], chosen: Container[str]) -> None:
+        """Look for just the `chosen` of a model's classes, and those with confirmed objects."""
+        mapped, kept = self.of_model(offered), [c for c in offered if c.name in chosen]
+        unwanted = set(self.unused()) - {mapped[c.name] for c in kept if c.name in mapped}
+        with self._step("Choose the classes to find") as recorder:
+            self._delete(recorder, sorted(unwanted & set(mapped.values())))
+            self.adopt(kept, recorder)
+            if not are_many_everyday(kept):
+                list_classes(self._database, list(self.of_model(kept).values()))
 
     def heirs(self) -> dict[int, int]:
         """What each class has become through merging. Deleted ones are left out."""
@@ -89,17 +116,20 @@ class Classes:
         return heirs
 
     def of_model(self, categories: Iterable[Category]) -> dict[str, int]:
-        """The class that each of a model's stands for, through any renaming and merging."""
+        """The class that each of a model's stands for, through renaming, merging and synonyms."""
         heirs, origins = self.heirs(), self._database.rows("SELECT id, model_name FROM classes")
-        known = {name: heirs[key] for key, name in origins if key in heirs}
-        known |= {entry.name: entry.id for entry in self.all()}
-        return {c.name: known[c.name] for c in categories if c.name in known}
+        known = {name: heirs[key] for key, name in origins if name and key in heirs}
+        known |= {entry.name: entry.id for entry in reversed(self.wanted())}
+        names = counterparts((category.name for category in categories), known)
+        return {name: known[own] for name, own in names.items()}
 
     def rename(self, class_id: int, name: str) -> None:
         old = self._name_of(class_id)
         if name.strip() != old:
             name = self._checked(name)
             with self._step(f"Rename {old} to {name}") as recorder:
+                if twin := self._unlisted(name):
+                    recorder.update("classes", None, twin.id, {"gone": 1, "merged_into": class_id})
                 recorder.update("classes", None, class_id, {"name": name})
 
     def recolour(self, class_id: int, colour: str) -> None:
@@ -137,31 +167,33 @@ class Classes:
 
     def delete(self, *class_ids: int) -> None:
         """Delete classes together with their objects."""
-
-        def without(sheet: Sheet) -> Sheet:
-            return replace(
-                sheet, items=tuple(o for o in sheet.items if o.class_id not in class_ids)
-            )
-
         names = [self._name_of(class_id) for class_id in class_ids]
         what = f"the class {names[0]}" if len(names) == 1 else f"{len(names)} classes"
         with self._step(f"Delete {what}") as recorder:
-            self._rewrite(recorder, class_ids, without)
-            for class_id in class_ids:
-                recorder.update("classes", None, class_id, {"gone": 1, "merged_into": None})
+            self._delete(recorder, class_ids)
+
+    def _delete(self, recorder: Recorder, class_ids: Sequence[int]) -> None:
+        def without(sheet: Sheet) -> Sheet:
+            kept = tuple(item for item in sheet.items if item.class_id not in class_ids)
+            return replace(sheet, items=kept)
+
+        self._rewrite(recorder, class_ids, without)
+        for class_id in class_ids:
+            recorder.update("classes", None, class_id, {"gone": 1, "merged_into": None})
 
     def delete_unless(self, names: Container[str]) -> None:
-        if others := [entry.id for entry in self.all() if entry.name not in names]:
+        if others := [entry.id for entry in self.wanted() if entry.name not in names]:
             self.delete(*others)
 
     def revive_those_in_use(self) -> None:
         """Undo can bring back an object whose class has since gone; the class comes too."""
-        sql = """SELECT id, name FROM classes WHERE gone
+        sql = """SELECT id, name FROM classes WHERE (gone OR place IS NULL)
             AND EXISTS (SELECT 1 FROM items WHERE class = classes.id AND NOT items.gone)"""
         for class_id, name in self._database.rows(sql):
             while self.named(name):
                 name += " (restored)"
             self._database.update("classes", class_id, {"gone": 0, "name": name})
+            list_classes(self._database, [class_id])
 
     def _rewrite(
         self, recorder: Recorder, class_ids: Iterable[int], change: Callable[[Sheet], Sheet]
@@ -181,11 +213,22 @@ class Classes:
             )
         return name
 
-    def insert(self, recorder: Recorder, category: Category) -> int:
-        sql = "SELECT colour, count(*) FROM classes WHERE NOT gone GROUP BY colour"
-        uses = Counter(dict(map(tuple, self._database.rows(sql))))
-        if uses.total() >= MAX_CLASSES:
+    def _unlisted(self, name: str) -> ProjectClass | None:
+        unlisted = self._where("place IS NULL")
+        return next((c for c in unlisted if spelling_key(c.name) == spelling_key(name)), None)
+
+    def insert(self, recorder: Recorder, category: Category, is_listed: bool = True) -> int:
+        """A class that is waiting to be listed takes this spelling, in place of a new one."""
+        fields = {"name": category.name, "stuff": category.stuff} | next_place(self._database)
+        if is_listed and (twin := self._unlisted(category.name)):
+            recorder.update("classes", None, twin.id, fields)
+            return twin.id
+        if self._database.value("SELECT count(*) FROM classes WHERE NOT gone") >= MAX_CLASSES:
             raise ProjectError(f"a project can hold at most {MAX_CLASSES:,} classes")
-        colour = min(PALETTE, key=uses.__getitem__)
-        fields = {"name": category.name, "colour": colour, "stuff": category.stuff}
-        return recorder.insert("classes", None, fields | {"model_name": category.name})
+        fields |= {"model_name": category.name, "place": fields["place"] if is_listed else None}
+        return recorder.insert("classes", None, fields)
+
+
+def are_many_everyday(categories: Iterable[Category]) -> bool:
+    """Whether they are too many to list, being more than VOC has."""
+    return sum(category.name in EVERYDAY for category in categories) > len(VOC)

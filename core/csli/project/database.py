@@ -16,7 +16,7 @@ from csli.utils.files import move
 if TYPE_CHECKING:
     from filelock import FileLock
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"CSLI")
 
 _WRITER_WAITS, _READER_WAITS = 2, 60
@@ -30,7 +30,8 @@ PRAGMA cache_spill = OFF;
 """
 
 # Rows of pictures, classes and items are never deleted, only marked `gone`, so that history can
-# be a list of changed fields. Masks never change.
+# be a list of changed fields. Masks never change. A class without a `place` is looked for, but
+# not listed until it is used.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -38,7 +39,7 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE classes (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, colour TEXT NOT NULL, stuff INTEGER NOT NULL,
     model_name TEXT, merged_into INTEGER, gone INTEGER NOT NULL DEFAULT 0,
-    extra TEXT NOT NULL DEFAULT '{{}}');
+    extra TEXT NOT NULL DEFAULT '{{}}', place INTEGER);
 CREATE TABLE pictures (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL, height INTEGER NOT NULL, width INTEGER NOT NULL,
     bytes INTEGER NOT NULL, digest TEXT NOT NULL, fingerprint TEXT NOT NULL,

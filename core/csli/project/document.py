@@ -48,6 +48,8 @@ class Document:
         The annotations of the picture called `name`.
     classes : dict of int to ProjectClass
         The project's classes by id. Every object of `sheet` has its class here.
+    wanted : dict of int to ProjectClass
+        Also those that are looked for, but have not turned up yet.
     undoable, redoable : HistoryStep or None
         What `undo` and `redo` would replay.
     changed, classes_changed : Event
@@ -77,6 +79,7 @@ class Document:
         self.name = ""
         self.sheet: Sheet | None = None
         self.classes: dict[int, ProjectClass] = {}
+        self.wanted: dict[int, ProjectClass] = {}
         self.undoable: HistoryStep | None = None
         self.redoable: HistoryStep | None = None
         self.unsaved: list[_Unsaved] = []
@@ -119,9 +122,10 @@ class Document:
         if self.project and self._content:
             with self.reporting():
                 waiting = [edit.sheet for edit in self._own_unsaved() if edit.name == self.name]
-                self.sheet = (
-                    waiting[-1] if waiting else self.project.sheet(self.name, self._content)
-                )
+                sheet = waiting[-1] if waiting else self.project.sheet(self.name, self._content)
+                if {*(item.class_id for item in sheet.items), *sheet.counts} - self.classes.keys():
+                    self.read_classes()
+                self.sheet = sheet
                 self.state_changed.emit(self.name, self.sheet.state)
                 self.undoable = self.project.next_undo(self.name)
                 self.redoable = self.project.next_redo(self.name)
@@ -130,18 +134,23 @@ class Document:
     def read_classes(self) -> None:
         """Read the project's classes again."""
         self.classes = {c.id: c for c in self.project.classes.all()} if self.project else {}
+        self.wanted = {c.id: c for c in self.project.classes.wanted()} if self.project else {}
         self.classes_changed.emit()
 
     def refresh(self, everything: bool = True) -> None:
         """Follow a change made through the project itself, to this picture or to `everything`."""
         if everything:
             self.all_changed.emit()
-        if self.project and self.project.classes.all() != list(self.classes.values()):
+        if self.project and self._classes_differ(self.project.classes):
             # Listeners must never see an object whose class they do not know.
             self.sheet = None
             self.read_classes()
         self.reload()
         self.edited.emit()
+
+    def _classes_differ(self, stored: Classes) -> bool:
+        known = list(self.classes.values()), list(self.wanted.values())
+        return (stored.all(), stored.wanted()) != known
 
     def commit(self, title: str, change: Change, lasting: bool = True) -> bool:
         """Apply a change to the sheet as one step of undo, and say whether it changed anything.

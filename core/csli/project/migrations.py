@@ -85,5 +85,14 @@ def _insert_object(connection: sqlite3.Connection, mask: Mask, fields: dict[str,
     return keys["id"]
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {1: _boxes_become_objects}
+def _classes_get_places(connection: sqlite3.Connection) -> None:
+    """Version 2 listed every class, in the order of the ids."""
+    connection.execute("ALTER TABLE classes ADD COLUMN place INTEGER")
+    connection.execute("UPDATE classes SET place = id")
+
+
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {
+    1: _boxes_become_objects,
+    2: _classes_get_places,
+}
 """By the version that each starts from. One that changes a column changes `changes` with it."""

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from csli.data.masks import Mask, Shape
+from csli.project.class_places import list_classes
 from csli.project.database import Database
 from csli.project.history import Recorder
 from csli.project.mask_rows import mask_row, row_mask
@@ -62,6 +63,7 @@ class SheetStore:
             ) from error
 
     def save(self, recorder: Recorder, picture: int, before: Sheet, after: Sheet) -> None:
+        list_classes(self._database, [*(item.class_id for item in after.items), *after.counts])
         old = {item.id: item for item in before.items}
         sql = "SELECT id, layer FROM items WHERE picture = ?"
         layers = dict(map(tuple, self._database.rows(sql, picture)))

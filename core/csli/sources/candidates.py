@@ -69,12 +69,6 @@ class Candidates:
         return self.shared / np.maximum(np.add.outer(self.areas, self.areas) - self.shared, 1)
 
 
-def boxes_around(masks: Sequence[Mask]) -> np.ndarray:
-    """SAM's box prompts: left, top, right and bottom, as shares of each mask's picture."""
-    boxes = [np.divide((m.left, m.top, m.right, m.bottom), m.shape[::-1] * 2) for m in masks]
-    return np.reshape(boxes, (-1, 4))
-
-
 def remove_specks(field: np.ndarray, share: float = 0.01) -> None:
     """Turn the sign of islands and holes that are tiny beside the mask. SAM leaves many."""
     mask = Mask.from_array(field > 0)

@@ -12,6 +12,7 @@ from csli.data.masks import Shape
 from csli.data.pictures import fingerprint, reduced
 from csli.io.cache import DiskCache, cached
 from csli.learning.tokens import CHANNELS, LAYERS
+from csli.networks.detr import Detections, Detr
 from csli.networks.dino import TOKEN_BUDGET, Dino
 from csli.networks.sam import Embedding, Sam
 from csli.utils.progress import Progress, silent
@@ -30,6 +31,7 @@ class Networks:
     def __init__(self, weights: Path | None = None) -> None:
         self.weights = weights
         self._loaded: tuple[Dino, Sam] | None = None
+        self._detector: Detr | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker loads them for itself. It may run another system, so a path travels as text."""
@@ -43,6 +45,12 @@ class Networks:
                     Sam(weights=self.weights, progress=progress),
                 )
             return self._loaded
+
+    def detector(self, progress: Progress = silent) -> Detr:
+        """Apart from the others, so that it is fetched only if one of its classes is wanted."""
+        with _loading:
+            self._detector = self._detector or Detr(self.weights, progress)
+            return self._detector
 
 
 class FeatureCache:
@@ -116,11 +124,20 @@ class FeatureCache:
         """The tokens of `LAYERS`, side by side. A mirrored picture's are turned back."""
 
         def describe() -> np.ndarray:
-            step = -1 if mirrored else 1
-            picture = np.ascontiguousarray(self.small[:, ::step])
-            return self.dino.describe(picture, budget, LAYERS)[:, ::step].astype(np.float16)
+            tokens = self.dino.describe(_turned(self.small, mirrored), budget, LAYERS)
+            return _turned(tokens, mirrored).astype(np.float16)
 
         return self._once(f"dino {LAYERS} {budget} {mirrored}", describe)
+
+    def detections(self, budget: int, mirrored: bool = False) -> Detections:
+        """DETR's boxes and chances, at about `budget` cells of 32 px."""
+
+        def detect() -> tuple[np.ndarray, np.ndarray]:
+            picture = _turned(self.small, mirrored)
+            boxes, chances = self._networks.detector(self.progress).detect(picture, budget)
+            return np.abs(boxes[:, [2, 1, 0, 3]] - (1, 0, 1, 0)) if mirrored else boxes, chances
+
+        return Detections(*self._once(f"detr {budget} {mirrored}", detect))
 
     def embedding(self) -> Embedding:
         if "sam" not in self._known:
@@ -138,6 +155,10 @@ class FeatureCache:
             lambda: cached(self.disk_cache, key, layers),
             lambda: embed(self.sam, part, self.disk_cache),
         )
+
+
+def _turned(planes: np.ndarray, mirrored: bool) -> np.ndarray:
+    return np.ascontiguousarray(planes[:, ::-1]) if mirrored else planes
 
 
 def embed(sam: Sam, picture: np.ndarray, store: DiskCache | None) -> Embedding:

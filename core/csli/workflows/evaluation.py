@@ -97,7 +97,7 @@ def evaluate(
     true_overlaps: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
-    """Score a pipeline on annotated pictures. Classes are matched by name.
+    """Score a pipeline on annotated pictures. Classes are matched by name, or by a synonym.
 
     Parameters
     ----------
@@ -120,6 +120,7 @@ def evaluate(
     >>> csli.evaluate(csli.read_dataset("photos"), csli.Pipeline()).summary()["F1"]
     100.0
     """
+    source = source.only(category.name for category in dataset.categories)
     learned, seen = source.trained_on, []
 
     def predict(sample: Sample) -> tuple[Sequence[Object], Annotation]:

@@ -132,7 +132,10 @@ class OnlineTrainer:
             with suppress(CsliError):
                 lesson = Lesson.load(self.lesson_path(picture))
                 if lesson.detail and picture not in detailed:
-                    self._keep(lesson := replace(lesson, detail=None), self.lesson_path(picture))
+                    self._keep(
+                        lesson := replace(lesson, detail=None, trial=None),
+                        self.lesson_path(picture),
+                    )
                 if lesson.detail or picture not in detailed:
                     known[picture] = lightened(lesson)
         new = [picture for picture in update.training_set.pictures if picture not in known]
@@ -160,6 +163,7 @@ class OnlineTrainer:
             return None
         pixels, annotation, deleted = read
         stuff = [str(place) for place in picture.stuff]
+        pipeline = pipeline.only(self._project.classes.of_model(pipeline.categories))
         lesson = pipeline.study(pixels, annotation, picture.is_complete, deleted, stuff, detailed)
         self._keep(lesson, self.lesson_path(picture))
         return lesson
@@ -171,12 +175,12 @@ class OnlineTrainer:
             c.name: _label(mapped[c.name]) if c.name in mapped else f"unused {c.name}"
             for c in base.categories
         }
-        categories = [Category(_label(c.id), c.stuff) for c in self._project.classes.all()]
+        categories = [Category(_label(c.id), c.stuff) for c in self._project.classes.wanted()]
         return learn(lessons, categories, base.renamed(labels), progress)
 
     def named(self, model: Model) -> Model:
         """A learned model with the names that its classes have now."""
-        return model.renamed({_label(c.id): c.name for c in self._project.classes.all()})
+        return model.renamed({_label(c.id): c.name for c in self._project.classes.wanted()})
 
     def lesson_path(self, picture: TrainingPicture) -> Path:
         return self.folder / f"{picture.key}.lesson"
@@ -185,7 +189,7 @@ class OnlineTrainer:
         classes = self._project.classes
         inputs = (
             sorted((picture.key, picture.class_ids) for picture in pictures),
-            [(entry.id, entry.stuff) for entry in classes.all()],
+            sorted((entry.id, entry.stuff) for entry in classes.wanted()),
             list(classes.of_model(base.categories).values()),
         )
         stamp = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]

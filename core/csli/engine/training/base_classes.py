@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from csli.engine.training.detector_trials import adjusted, found_shares
 from csli.learning.class_head import fit_correction
-from csli.learning.components import Component, Pretrained, keeping
+from csli.learning.components import Component, Detected, Pretrained, keeping
 from csli.learning.lessons import Lesson, destinations
 from csli.learning.model import Model
 from csli.learning.patch_head import PatchFit
@@ -15,6 +16,8 @@ _PATCHES = (4000, 60)
 """This many are taken, and this many more for each picture."""
 _LEAD = (0.05, 0.5)
 """The IoU by which a new map must be better; and that much more, over the class's pictures."""
+_USEFUL = 0.25
+"""A new map must reach this IoU before it joins a detector, however much that misses."""
 
 
 def outgrown(
@@ -31,25 +34,39 @@ def outgrown(
         new = patch_fit.out_of_fold(number, inputs, lesson.centres[: len(inputs)])[:, :-1]
         old = np.zeros_like(true)
         for own in base.components:
-            old += _won(own.shares(inputs)) @ destinations(own.names, names)
+            if not isinstance(own, Detected):
+                old += _won(own.shares(inputs)) @ destinations(own.names, names)
         found = np.stack([np.minimum(old, 1), _won(new)]) * true.sum(axis=1, keepdims=True)
         shared += np.minimum(found, true).sum(axis=1)
         either += np.maximum(found, true).sum(axis=1)
         pictures += true.any(axis=0)
     old, new = shared / np.maximum(either, 1e-6)
     is_better = (pictures > 0) & (new - old > _LEAD[0] + _LEAD[1] / np.maximum(pictures, 1))
-    return {name for name, better in zip(names, is_better[1:], strict=True) if better}
+    better = dict(zip(names, is_better[1:], strict=True))
+    for own in (own for own in base.components if isinstance(own, Detected)):
+        shares = found_shares(own, lessons, set(names) & set(own.names))
+        better |= {n: new[1 + names.index(n)] > max(s, _USEFUL) for n, s in shares.items()}
+    return {name for name in names if better[name]}
 
 
 def continued(
-    base: Model, lessons: Sequence[Lesson], kept: Collection[str], taught: Sequence[str]
+    base: Model, lessons: Sequence[Lesson], wanted: Collection[str], taught: Sequence[str]
 ) -> tuple[Component, ...]:
-    """The base's components for the `kept` classes. The lessons correct pretrained ones."""
-    components = keeping(base.components, {name: name for name in kept})
-    return tuple(
-        _corrected(own, lessons, taught) if isinstance(own, Pretrained) else own
-        for own in components
-    )
+    """The base's components for the `wanted` classes, as the lessons change them.
+
+    Only a detector keeps a class that is now `taught`, since it knows far more of its kinds.
+    """
+    components: list[Component] = []
+    for own in base.components:
+        names = {n: n for n in wanted if n not in taught or isinstance(own, Detected)}
+        for kept in keeping((own,), dict(names.items())):
+            if isinstance(kept, Detected):
+                components.append(adjusted(kept, lessons))
+            else:
+                components.append(
+                    _corrected(kept, lessons, taught) if isinstance(kept, Pretrained) else kept
+                )
+    return tuple(components)
 
 
 def _corrected(model: Pretrained, lessons: Sequence[Lesson], taught: Sequence[str]) -> Pretrained:

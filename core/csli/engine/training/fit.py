@@ -8,6 +8,7 @@ import numpy as np
 from csli.data.dataset import Category, Dataset
 from csli.data.evidence import NoiseModel
 from csli.data.panoptic import with_stuff
+from csli.engine.model_sources import sources_of
 from csli.engine.training.base_classes import continued, outgrown
 from csli.engine.training.lessons import PATCHES, study
 from csli.engine.training.out_of_fold import fit_thing_heads
@@ -63,6 +64,7 @@ def learn(
     ['cat']
     """
     seen = {name for lesson in lessons for name in lesson.names}
+    base = base and base.only(c.name for c in categories if not c.stuff or c in base.categories)
     categories = tuple(c for c in categories if c.name in seen or (base and c.name in base.names))
     if not categories:
         raise DatasetError("the training pictures have no objects to learn from")
@@ -70,14 +72,15 @@ def learn(
     progress("Learning the classes", 0.0)
     taught = _taught(lessons, [c for c in categories if c.name in seen], base, thorough, progress)
     new = [name for name in taught.names if name is not None] if taught else []
-    kept = {c.name for c in categories if base and c.name in base.names} - set(new)
+    kept = {c.name for c in categories if base and c.name in base.names}
     if not (new or kept):
         raise DatasetError("the objects are too small to learn from, or lie in ignore regions")
     components: tuple[Component, ...] = (taught,) if taught and new else ()
     prints = frozenset(lesson.fingerprint for lesson in lessons)
     if base and kept:
-        components = (*continued(base, lessons, kept, new), *components)
-        prints |= base.trained_on
+        inherited = continued(base, lessons, kept, new)
+        components = (*inherited, *components)
+        prints |= base.trained_on if inherited else frozenset()
     progress("Learning the classes", 1.0)
     return Model(
         tuple(c for c in categories if c.name in kept or c.name in new), components, prints
@@ -137,7 +140,8 @@ def train(
     stuff : collection of str, optional
         The classes that are not counted.
     base : Model, optional
-        The classes that it knows stay with it, until the pictures teach them better.
+        The classes that it knows stay with it, until the pictures teach them better. Without it,
+        those with everyday names start from the starter's, unless some class is stuff.
     disk_cache : DiskCache, optional
         Keeps slow results between calls.
 
@@ -164,12 +168,16 @@ def train(
     order = np.random.default_rng(0).permutation(len(samples))
     most = _MOST_DETAILED_IF_THOROUGH if thorough else MOST_DETAILED
     detailed = set(order[class_by_class([sorted(classes[n]) for n in order], most)].tolist())
+    if base is None and not regions:
+        base = Model.load().only(
+            c.name for c in dataset.categories if c.name in set().union(*classes)
+        )
+    sources = sources_of(base.only(c.name for c in dataset.categories)) if base else ()
     networks.load(progress)
     lessons = []
     for number, sample in enumerate(track(samples, "Studying pictures", progress)):
         picture, truth = sample.load()
         features, is_detailed = FeatureCache(picture, networks, disk_cache), number in detailed
-        lessons.append(
-            study(features, truth, True, (), regions, is_detailed, 0 if is_detailed else patches)
-        )
+        rows = 0 if is_detailed else patches
+        lessons.append(study(features, truth, True, (), regions, is_detailed, rows, sources))
     return learn(lessons, dataset.categories, base, progress, thorough)

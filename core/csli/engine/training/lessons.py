@@ -11,12 +11,15 @@ from skimage.filters import threshold_otsu
 from csli.data.dataset import Annotation, Object
 from csli.data.masks import Mask, Window, paint
 from csli.data.resample import resample
+from csli.engine.training.detector_trials import try_detector
 from csli.learning.lessons import Detail, Lesson
 from csli.learning.pixel_head import Maps, depths_of
 from csli.learning.sampling import drawn
 from csli.learning.tile import Scale, Segment, Tile
 from csli.learning.tokens import directions
 from csli.networks.sam import Embedding, Sam
+from csli.sources.base import EvidenceSource
+from csli.sources.detector.source import DetectorSource
 from csli.sources.feature_cache import FeatureCache
 from csli.sources.taught.features import describe
 from csli.sources.taught.sam_prompts import as_segments, at_points, boxes_near, in_boxes
@@ -36,11 +39,17 @@ def study(
     stuff: Collection[str] = (),
     detailed: bool = True,
     patches: int = PATCHES,
+    sources: Sequence[EvidenceSource] = (),
 ) -> Lesson:
     """Of a picture that needs tiles, only the fullest tile is studied.
 
-    Unless the annotation is `complete`, only `rejected` objects are surely background.
+    Unless the annotation is `complete`, only `rejected` objects are surely background. A detector
+    among `sources` is tried on the picture.
     """
+    detector = next((own for own in sources if isinstance(own, DetectorSource)), None)
+    trial = None
+    if detector and detailed:
+        trial = try_detector(detector, features, annotation, stuff, None if complete else rejected)
     scale = _scale_of(annotation, stuff)
     tiling = Tiling.of(annotation.shape, scale)
     truth = annotation.resized(tiling.shape)
@@ -80,6 +89,7 @@ def study(
         np.array([numbers[item.category] for item in things], int),
         _traits(masks, tile, depths),
         _detail(features.sam, embedding, tile, masks, depths, unknown) if detailed else None,
+        trial,
     )
 
 

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from csli.data.evidence import NoiseModel
-from csli.engine.training.trials import Trial, calibrated, outcomes
+from csli.engine.training.trials import USUAL_NOISE, Trial, calibrated, outcomes
 from csli.learning.components import ThingHeads
 from csli.learning.lessons import Detail, Lesson
 from csli.learning.patch_head import PatchFit, folds_of
@@ -90,11 +90,11 @@ def fit_thing_heads(
     gain = 1 + _UNFAMILIAR / len(lessons) ** 2
     scorer = replace(scorer.with_examples(traits), gain=gain)
     if any(lesson.complete for lesson in lessons):
-        scores, right = outcomes(trials, scorers, classifiers, classifier)
-        noise = calibrated(scores, right, gain, _OPTIMISM / len(lessons))
+        tested = outcomes(trials, scorers, classifiers, classifier)
+        noise = calibrated(*tested, gain, _OPTIMISM / len(lessons))
     else:
         # Unfinished pictures cannot tell a false object from one that is not labelled yet.
-        noise = calibrated(np.zeros(0), np.zeros(0), 1.0, 0.0)
+        noise = calibrated(USUAL_NOISE, np.zeros(0), np.zeros(0), 1.0, 0.0)
         scorer = replace(scorer, largest=tuple(forms_of(traits).max(axis=0).tolist()))
     return ThingHeads(smallest, basis, pixel_head, scorer, classifier), noise
 

@@ -1,7 +1,7 @@
 """Proposals on a lesson, judged by its truth; and the confidence that follows from such trials."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from csli.data.evidence import NoiseModel
 from csli.data.masks import Mask, overlaps
 from csli.learning.lessons import Detail
 from csli.learning.linear import fit_linear
+from csli.learning.noise_fit import fit_noise
 from csli.learning.ridge import Ridge
 from csli.learning.scorer import Scorer
 from csli.metrics.panoptic import scored_overlaps
@@ -20,6 +21,7 @@ from csli.sources.taught.grouping import LEAST_SCORE, leaders
 
 _LEAST_OBJECT_SCORE = 0.45
 _USUAL_CALIBRATION = (10.0, -5.0)
+USUAL_NOISE = NoiseModel((0, 1), (0.5, 0.99), (0, 1), 0.18, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +65,9 @@ def outcomes(
     scorers: Mapping[int, Scorer],
     classifiers: Mapping[int, Ridge],
     classifier: Ridge,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores of the objects that are found out of fold, and which of them are right."""
-    scores, right = [], []
+) -> tuple[NoiseModel, np.ndarray, np.ndarray]:
+    """Out of fold: the scores' noise, the scores of the objects found, and which are right."""
+    scores, right, pairs = [], [], []
     for trial in trials:
         own, is_named = np.zeros((2, len(trial.folds)))
         for fold in scorers.keys() & set(trial.folds.tolist()):
@@ -76,10 +78,13 @@ def outcomes(
         chosen = leaders(own * trial.is_known, trial.found.shared)
         scores.append(own[chosen])
         right.append((is_named * (trial.overlaps > 0.5))[chosen])
-    return np.concatenate(scores), np.concatenate(right)
+        pairs.append(np.array([own, trial.overlaps])[:, trial.is_known])
+    return fit_noise(*np.hstack(pairs)), np.concatenate(scores), np.concatenate(right)
 
 
-def calibrated(scores: np.ndarray, right: np.ndarray, gain: float, optimism: float) -> NoiseModel:
+def calibrated(
+    noise: NoiseModel, scores: np.ndarray, right: np.ndarray, gain: float, optimism: float
+) -> NoiseModel:
     """Confidence is logistic in the score. Ten objects' worth of the usual curve steadies it."""
     usual = np.linspace(LEAST_SCORE, 1, 10)
     chances = np.concatenate([right, expit(np.polyval(_USUAL_CALIBRATION, usual))])
@@ -88,4 +93,4 @@ def calibrated(scores: np.ndarray, right: np.ndarray, gain: float, optimism: flo
     slope = max(float(np.diff(fit.weights[0])[0]), 1) / gain
     offset = float(np.diff(fit.output_bias)[0]) - optimism
     least = float(expit(slope * _LEAST_OBJECT_SCORE + offset))
-    return NoiseModel((0, 1), (0.01, 0.99), (0.6, 1), 0.15, 0, (slope, 0, 0, 0, offset), least)
+    return replace(noise, calibration=(slope, 0, 0, 0, offset), least_confidence=least)

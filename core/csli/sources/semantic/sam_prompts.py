@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
+from csli.data.boxes import boxes_around
 from csli.data.masks import Mask
 from csli.networks.sam import Embedding, Sam
-from csli.sources.candidates import GRID, Candidates, boxes_around, merge
+from csli.sources.candidates import GRID, Candidates, merge
 from csli.sources.semantic.class_regions import (
     ClassRegions,
     connected_parts,

@@ -1,4 +1,4 @@
-"""The source for pretrained classes, such as the starter's."""
+"""The source for a class map's classes, as model files of versions 1 to 4 have them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,8 +7,7 @@ import numpy as np
 
 from csli.data.dataset import Category, category_index
 from csli.data.evidence import Evidence, Proposal
-from csli.data.resample import resample
-from csli.learning.class_head import predict_class_map
+from csli.learning.class_head import mean_class_map, predict_class_map
 from csli.learning.components import Pretrained
 from csli.learning.overlap import predict_overlaps
 from csli.sources.base import EvidenceSource
@@ -56,12 +55,8 @@ class SemanticSource(EvidenceSource):
 
     def collect(self, features: FeatureCache) -> Evidence:
         head = self._model.class_head
-        maps = [
-            predict_class_map(head, features.layers(*view))
-            for view in track(self._quality.views, "Recognising classes", features.progress)
-        ]
-        finest = max(own.shape[1:] for own in maps)
-        class_map = np.mean([resample(own, (finest[0], finest[1])) for own in maps], axis=0)
+        views = track(self._quality.views, "Recognising classes", features.progress)
+        class_map = mean_class_map(head, [features.layers(*view) for view in views])
         if self._quality.crops:
             class_map = with_crops(features, head, class_map, self._quality.crops)
         features.progress("Finding outlines", 0.5)

@@ -1,17 +1,13 @@
-"""From each proposal's overlap with any object to its score for each class.
-
-The scorer rates a whole and its parts one by one, so their scores are alternatives. Inference would
-take them for joint evidence and make an object of each. Proposals are therefore grouped around the
-best ones first, and those in no group are kept back for a raised count.
-"""
+"""From each proposal's overlap with any object to its score for each class."""
 
 import numpy as np
 from scipy import sparse
 
 LEAST_SCORE = 0.3
 _MOST_COVERED, _AGREEMENT = 0.3, 0.5
-_KEPT_BACK = 0.09
-"""Multiplies a score, to bring it under the least that takes part in inference."""
+_KEPT_BACK = 0.099
+"""Just under the least score that takes part in inference. A fixed count reaches lower."""
+_LEAST_LIKENESS = 0.3
 
 
 def leaders(scores: np.ndarray, shared: sparse.csr_array) -> list[int]:
@@ -28,17 +24,22 @@ def leaders(scores: np.ndarray, shared: sparse.csr_array) -> list[int]:
 def class_scores(
     scores: np.ndarray, shared: sparse.csr_array, votes: np.ndarray, rows: list[int]
 ) -> np.ndarray:
-    """(proposals, classes). Each leader in `rows` has a group, which votes on their class."""
-    table = (
-        _KEPT_BACK * scores[:, None] * (votes.argmax(axis=1)[:, None] == np.arange(votes.shape[1]))
-    )
+    """(proposals, classes). A proposal on a leader in `rows` takes its class.
+
+    The part of an object often looks like another class, and would become an object of its own.
+    """
+    areas, pairs, everyone = shared.diagonal(), shared.tocoo(), np.arange(len(scores))
+    overlaps = pairs.data / (areas[pairs.row] + areas[pairs.col] - pairs.data)
+    alike = sparse.csr_array((1.0 * (overlaps > _AGREEMENT), (pairs.row, pairs.col)), shared.shape)
+    votes = alike @ (scores[:, None] ** 2 * votes)
+    classes = votes.argmax(axis=1)
     if rows:
-        areas, common = shared.diagonal(), shared[:, rows].toarray()
-        overlaps = common / (np.add.outer(areas, areas[rows]) - common)
-        members = np.flatnonzero((overlaps.max(axis=1) >= _AGREEMENT) & (scores >= LEAST_SCORE))
-        groups, totals = overlaps[members].argmax(axis=1), np.zeros((len(rows), votes.shape[1]))
-        np.add.at(totals, groups, scores[members, None] ** 2 * votes[members])
-        table[members, totals.argmax(axis=1)[groups]] = np.minimum(
-            scores[members], scores[rows][groups]
-        )
+        common = shared[:, rows].toarray()
+        nearest = (common / (np.add.outer(areas, areas[rows]) - common)).argmax(axis=1)
+        is_on = common[everyone, nearest] > _MOST_COVERED * areas
+        classes = np.where(is_on, classes[rows][nearest], classes)
+    likeness = np.clip(votes / (votes.max(axis=1, keepdims=True) + 1e-6), _LEAST_LIKENESS, 1)
+    is_likely = scores >= LEAST_SCORE
+    table = _KEPT_BACK * likeness * is_likely[:, None]
+    table[everyone, classes] = scores * np.where(is_likely, 1, _KEPT_BACK / LEAST_SCORE)
     return table

@@ -23,11 +23,9 @@ class Scored:
     segments: Sequence[Segment]
     overlaps: np.ndarray
     """With the best object of any class."""
-    votes: np.ndarray
-    """(proposals, classes of things): how like each class the proposal is."""
     leaders: list[int]
     scores: np.ndarray
-    """(proposals, classes of things), after grouping."""
+    """(proposals, classes of things)."""
 
 
 def propose(
@@ -61,6 +59,4 @@ def propose(
     overlaps = heads.scorer.predict(found.features)
     votes = heads.classifier.predict(found.traits) if heads.classifier else found.classes
     best = leaders(overlaps, found.shared)
-    return Scored(
-        segments, overlaps, votes, best, class_scores(overlaps, found.shared, votes, best)
-    )
+    return Scored(segments, overlaps, best, class_scores(overlaps, found.shared, votes, best))

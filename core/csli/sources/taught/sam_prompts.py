@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from csli.data.boxes import boxes_around
 from csli.data.masks import Mask, Shape
 from csli.data.resample import positive_part, resample
 from csli.learning.pixel_head import Maps
 from csli.learning.tile import Segment
 from csli.networks.sam import Embedding, Sam
-from csli.sources.candidates import GRID, SOURCES, Candidates, boxes_around, merge
+from csli.sources.candidates import GRID, SOURCES, Candidates, merge
 from csli.sources.taught.cuts import SMALLEST
 
 _POINTS, _BOXES = 24, 24

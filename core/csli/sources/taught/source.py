@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from csli.data.dataset import Category, category_index
+from csli.data.dataset import Category
 from csli.data.evidence import Evidence, Proposal
 from csli.data.masks import Mask, Window
 from csli.learning.components import Taught
-from csli.learning.lessons import destinations
+from csli.learning.lessons import destinations, merged_columns
 from csli.learning.tile import Scale, Segment, Tile
 from csli.sources.base import EvidenceSource
-from csli.sources.candidates import UNRATED
 from csli.sources.feature_cache import FeatureCache
 from csli.sources.plugins import PlugIn
 from csli.sources.stuff import stuff_regions
@@ -27,7 +26,6 @@ _CROWDED = 60
 """Of a tile with more objects only the leaders are kept, or inference would take too long."""
 _MUCH_LARGER = 1.5
 _FOREIGN_STABILITY = 0.5
-_MOST_RECOUNTED = 400
 
 
 class TaughtSource(EvidenceSource):
@@ -89,27 +87,6 @@ class TaughtSource(EvidenceSource):
             title="Your classes",
         )
 
-    def seek(self, features: FeatureCache, name: str) -> Evidence | None:
-        """Every proposal, with the score that it had before grouping."""
-        table = contrast_table(features.picture)
-        tiling, category = self._tiling(features, table), category_index(self.categories, name)
-        if len(tiling.windows) > 1 or self.categories[category].stuff:
-            return None
-        tile, embedding = measure(features, table, tiling, tiling.windows[0][1])
-        found = propose(self._taught, features.sam, tile, embedding)
-        if not found or len(found.segments) > _MOST_RECOUNTED:
-            return None
-        proposals = tuple(
-            Proposal(s.mask, s.source, mask_quality=s.quality * s.stability or UNRATED)
-            for s in found.segments
-        )
-        likeness = np.clip(found.votes / (found.votes.max(axis=1, keepdims=True) + 1e-6), 0.3, 1)
-        scores = self._by_class(found.overlaps[:, None] * likeness)
-        class_map = self._class_map(tile, with_things=True)
-        return Evidence(
-            tile.shape, tuple(self.categories), proposals, scores, self._taught.noise, class_map
-        )
-
     def _foreign(self, features: FeatureCache, tiling: Tiling) -> list[Segment]:
         return [
             Segment(mask.resized(tiling.shape), proposer.name, 0, _FOREIGN_STABILITY)
@@ -158,14 +135,14 @@ class TaughtSource(EvidenceSource):
 
     def _by_class(self, scores: np.ndarray) -> np.ndarray:
         """From the heads' classes of things to the model's."""
-        return np.minimum(scores @ self._to_classes[1:, 1:][self._taught.is_thing], 1)
+        return merged_columns(scores, self._to_classes[1:, 1:][self._taught.is_thing])
 
-    def _class_map(self, tile: Tile, with_things: bool = False) -> np.ndarray:
+    def _class_map(self, tile: Tile) -> np.ndarray:
         """Where there is a background, inference does better with things counted as part of it."""
         shares = np.maximum(self._taught.shares(tile.patches), 1e-4)
         shares[:, 0] *= self._taught.has_background
         to_classes = self._to_classes.copy()
-        if self._taught.has_background and not with_things:
+        if self._taught.has_background:
             to_classes[1:][self._taught.is_thing] = to_classes[0]
         shares = shares @ to_classes
         return (shares.T / shares.sum(axis=1)).reshape(-1, *tile.grid)

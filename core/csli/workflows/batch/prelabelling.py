@@ -6,6 +6,7 @@ from functools import partial
 from csli.engine.pipeline import Pipeline
 from csli.inference.settings import Settings
 from csli.project import queries
+from csli.project.classes import are_many_everyday
 from csli.project.constraints import as_items, basis_of, constraints_of, with_proposals
 from csli.project.project import Project
 from csli.project.sheet import Sheet, State
@@ -41,7 +42,10 @@ def prelabel(
     1
     """
     project.require_file()
-    project.start_with(project.classes.never_seen(source.categories))
+    # A project that has some of the everyday classes has chosen among them.
+    if not (are_many_everyday(source.categories) and project.classes.of_model(source.categories)):
+        project.start_with(project.classes.never_seen(source.categories))
+    source = source.only(project.classes.of_model(source.categories))
     mapped = project.classes.of_model(source.categories)
     basis, states, report = basis_of(source.digest, mapped), project.states(), BatchReport()
     current = queries.proposed_by(project, basis)

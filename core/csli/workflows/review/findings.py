@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from csli.data.dataset import Object
 
@@ -21,10 +22,23 @@ class Finding:
     label: Object | None
     prediction: Object | None
     suspicion: float
-    """From 0 to 1. It ranks findings, and is no probability."""
+    """The chance that the labels are wrong here."""
 
     @property
     def subject(self) -> Object:
         subject = self.label or self.prediction
         assert subject is not None
         return subject
+
+    def to_json(self) -> dict[str, Any]:
+        """The box is COCO's: left, top, width and height."""
+        mask = self.subject.mask
+        return {
+            "picture": self.picture,
+            "fault": self.fault.value,
+            "chance": round(self.suspicion, 3),
+            "label": self.label and self.label.category,
+            "label_id": self.label and self.label.extra.get("coco", {}).get("id"),
+            "suggestion": self.prediction and self.prediction.category,
+            "bbox": [mask.left, mask.top, mask.right - mask.left, mask.bottom - mask.top],
+        }

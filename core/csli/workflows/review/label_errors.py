@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 from csli.data.dataset import Dataset, Sample
+from csli.engine.analysis import Analysis
 from csli.engine.pipeline import Pipeline
 from csli.engine.training.fit import MOST_DETAILED, learn
+from csli.io.cache import DiskCache
 from csli.learning.lessons import Lesson
 from csli.learning.model import Model
 from csli.learning.patch_head import FOLDS
@@ -15,19 +18,26 @@ from csli.project.project import Project
 from csli.utils.errors import CsliError, DatasetError
 from csli.utils.progress import Progress, silent, track
 from csli.workflows.online_training import OnlineTrainer, Update
-from csli.workflows.review.disagreements import class_support, disagreements
+from csli.workflows.review.cases import Case, cases_of
 from csli.workflows.review.findings import Finding
+from csli.workflows.review.ranking import ranked
 from csli.workflows.review.verdicts import is_open
 from csli.workflows.training_set import MOST_PICTURES, HoldOut, training_set
 
 Judge = Callable[[Sample], Pipeline]
 Skip = Callable[[CsliError], object]
+_BATCH = 500
+"""Labels are compared with those of this many pictures, which bounds the memory."""
 
 
 def find_bad_labels(
-    dataset: Dataset, source: Pipeline | None = None, progress: Progress = silent
+    dataset: Dataset,
+    source: Pipeline | None = None,
+    progress: Progress = silent,
+    weights: Path | None = None,
+    cache: DiskCache | None = None,
 ) -> list[Finding]:
-    """Find the objects on which a model disagrees with the labels.
+    """Find the labels that are probably missing, false, of the wrong class or poorly outlined.
 
     Parameters
     ----------
@@ -37,11 +47,15 @@ def find_bad_labels(
         Without it, models are learned from the data set itself, out of fold.
     progress : callable, optional
         Called with what is being done and the fraction finished.
+    weights : Path, optional
+        A folder with the networks' weights, in place of downloading them.
+    cache : DiskCache, optional
+        Saves running the networks twice on the pictures that are learned from.
 
     Returns
     -------
     list of Finding
-        The most suspect first.
+        The likeliest errors first.
 
     Examples
     --------
@@ -53,18 +67,18 @@ def find_bad_labels(
         dataset.notes[f"not checked: {error}"] = 1
 
     if source is None:
-        judge = _judge_of_data_set(dataset, Pipeline(progress=progress), progress, skip)
+        judge = judge_of_data_set(dataset, Pipeline(None, weights, progress, cache), progress, skip)
     else:
+        source = source.only(category.name for category in dataset.categories)
         _require_shared_classes(dataset, [category.name for category in source.categories])
         judge = _always(source)
-    found = [f for own in _examine(dataset, judge, {}, progress, skip) for f in own]
-    return sorted(found, key=lambda finding: -finding.suspicion)
+    return next(_rankings(examine(dataset, judge, {}, progress, skip), False))
 
 
 def project_label_errors(
     project: Project, source: Pipeline, out_of_fold: bool, progress: Progress, skip: Skip
 ) -> Iterator[list[Finding]]:
-    """Each done picture's findings, less those that the user has already decided."""
+    """Again and again, all findings so far, less those that the user has already decided."""
     dataset, names = as_dataset(project), {}
     if not dataset.samples:
         raise DatasetError("there are no labels to check: no picture is marked done")
@@ -73,12 +87,29 @@ def project_label_errors(
     else:
         classes = {entry.id: entry.name for entry in project.classes.all()}
         mapped = project.classes.of_model(source.categories)
-        names, judge = {name: classes[key] for name, key in mapped.items()}, _always(source)
+        names = {name: classes[key] for name, key in mapped.items() if key in classes}
+        judge = _always(source.only(names))
         _require_shared_classes(dataset, list(names.values()))
-    for found in _examine(dataset, judge, names, progress, skip):
-        if found:
-            sheet = project.stored_sheet(found[0].picture)
-            yield [finding for finding in found if is_open(finding, sheet)]
+    for found in _rankings(examine(dataset, judge, names, progress, skip), True):
+        sheets = {name: project.stored_sheet(name) for name in {own.picture for own in found}}
+        yield [finding for finding in found if is_open(finding, sheets[finding.picture])]
+
+
+def _rankings(pictures: Iterator[list[Case]], early: bool) -> Iterator[list[Finding]]:
+    """At the end; and if `early`, also after each batch, and as the first doubles."""
+    final: list[Finding] = []
+    waiting: list[Case] = []
+
+    def so_far() -> list[Finding]:
+        return sorted(final + ranked(waiting), key=lambda finding: -finding.suspicion)
+
+    for number, cases in enumerate(pictures, 1):
+        waiting += cases
+        if number % _BATCH == 0:
+            final, waiting = so_far(), []
+        if early and (number % _BATCH == 0 or (4 < number < _BATCH and number.bit_count() == 1)):
+            yield so_far()
+    yield so_far()
 
 
 def _always(source: Pipeline) -> Judge:
@@ -90,10 +121,11 @@ def _require_shared_classes(dataset: Dataset, names: Sequence[str]) -> None:
         raise DatasetError("the model knows none of these labels' classes, so it cannot check them")
 
 
-def _judge_of_data_set(
+def judge_of_data_set(
     dataset: Dataset, pipeline: Pipeline, progress: Progress, skip: Skip
 ) -> Judge:
     stuff, lessons = [c.name for c in dataset.categories if c.stuff], {}
+    pipeline = pipeline.only(category.name for category in dataset.categories)
     dataset_part = dataset.limited(MOST_PICTURES)
     detailed = {sample.name for sample in dataset_part.limited(MOST_DETAILED).samples}
     for sample in track(dataset_part.samples, "Studying pictures", progress):
@@ -140,26 +172,27 @@ def _out_of_fold(
     return lambda sample: without(folds[sample.name])
 
 
-def _examine(
+def examine(
     dataset: Dataset, judge: Judge, names: Mapping[str, str], progress: Progress, skip: Skip
-) -> Iterator[list[Finding]]:
+) -> Iterator[list[Case]]:
     """`names` gives the data set's name for a model's class, where the two differ."""
     classes = {category.name for category in dataset.categories}
-    theirs = {own: name for name, own in names.items()}
     for sample in track(dataset.samples, "Checking labels", progress):
         try:
             pixels, truth = sample.load()
             source = judge(sample)
-            analysis = source.analyse(sample.path, silent, pixels)
+            features = source.features(sample.path, silent, pixels)
+            analysis = Analysis.of(source.sources, features)
         except CsliError as error:
             skip(error)
             continue
         found = [replace(o, category=names.get(o.category, o.category)) for o in analysis.segment()]
-        labels = [replace(o, category=theirs.get(o.category, o.category)) for o in truth.objects]
-        yield disagreements(
+        known = [replace(c, name=names.get(c.name, c.name)) for c in analysis.evidence.categories]
+        yield cases_of(
             sample.name,
             truth,
             [item for item in found if item.category in classes],
-            {names.get(category.name, category.name) for category in source.categories},
-            class_support(analysis.evidence, labels),
+            {category.name for category in known},
+            replace(analysis.evidence, categories=tuple(known)),
+            features if any(own.needs_networks for own in source.sources) else None,
         )
