@@ -1,12 +1,14 @@
 """Make the starter model, and print its accuracy by cross-validation at both qualities.
 
-python benchmarks/make_starter.py VOC COCO128 assets/starter.csli
+python benchmarks/make_starter.py VOC COCO128 assets/starter.csli OTHER...
 
 Each head learns from what the heads before it give out of fold. The detector itself was trained
-on COCO128's pictures, so the figures there serve only to compare.
+on COCO128's pictures, so the figures there serve only to compare. The OTHER data sets hold no
+everyday object, and teach what the detector imagines in unfamiliar pictures.
 """
 
 import sys
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -49,10 +51,23 @@ class Case:
         names = counterparts([category.name for category in dataset.categories], EVERYDAY)
         picture, truth = sample.load()
         self.features = lambda: FeatureCache(picture, networks, cache)
-        self.classes, self.fold = tuple(names.values()), fold
+        self.classes, self.fold = tuple(names.values()) or EVERYDAY, fold
         truth = truth.resized(self.features().shape)
-        objects = tuple(replace(item, category=names[item.category]) for item in truth.objects)
-        self.truth = replace(truth, objects=objects)
+        objects = tuple(
+            replace(item, category=names[item.category]) for item in truth.objects if names
+        )
+        self.truth, self.is_other = replace(truth, objects=objects), not names
+
+
+def unmapped(case):
+    """As if the class map lacked these classes, since the detector has seen all the others."""
+    twin, (outputs, prompts) = copy(case), case.boxes
+    detected = type(prompts)(*(part[prompts.is_detected] for part in vars(prompts).values()))
+    twin.boxes = (
+        replace(outputs, planes=0 * outputs.planes, class_map=0 * outputs.class_map),
+        detected,
+    )
+    return twin
 
 
 def source_of(heads, names=EVERYDAY, quality="fast"):
@@ -124,11 +139,13 @@ def fit_regressor(examples):
 
 
 def fit_heads(cases):
-    class_heads = fits(fit_thorough_head, cases, map(patches_of, cases))
+    everyday = [case for case in cases if not case.is_other]
+    class_heads = fits(fit_thorough_head, everyday, map(patches_of, everyday))
     for case in cases:
         source = source_of(replace(UNFITTED, class_head=class_heads[case.fold]))
         outputs = source.outputs(features := case.features())
         case.boxes = outputs, source.prompts(features, outputs)
+    cases = cases + [unmapped(case) for case in cases if case.classes == MAPPED]
     outliners = fits(fit_outliner, cases, [list(cells_of(case)) for case in cases])
     pairs = [list(pairs_of(case, outliners[case.fold])) for case in cases]
     regressors = fits(fit_regressor, cases, pairs)
@@ -156,7 +173,7 @@ def calibrated(heads, cases):
 def report(heads, cases):
     for quality in VIEWS:
         tallies = {}
-        for case in cases:
+        for case in (case for case in cases if not case.is_other):
             source = source_of(heads[case.fold], case.classes, quality)
             objects = csli.Analysis.of([source], case.features()).segment()
             tallies.setdefault(case.classes, Tally(source.categories)).add(objects, case.truth)
@@ -179,7 +196,7 @@ def starter(heads, cases):
 
 
 if __name__ == "__main__":
-    cases = read_cases(*sys.argv[1:3])
+    cases = read_cases(*sys.argv[1:3], *sys.argv[4:])
     heads = calibrated(fit_heads(cases), cases)
     starter(heads, cases).save(sys.argv[3])
     report(heads, cases)

@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         install_common(c)
         for install in features:
             install(c)
-        self._welcome = Welcome(c.commands.of("open_folder", "open", "demo"))
+        self._welcome = Welcome(c.commands.of("open_folder", "open", "demo", "em_demo"))
         activity = Activity(c.tasks, c.projects, c.navigation, c.current, c.predictions)
         self.statusBar().addWidget(activity, 1)
         c.document.said.connect(activity.say)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from csli.inference.settings import Settings
 from csli.utils.outputs import OutputKind
+from csli_gui.debugger.em_demo import EmDemo
 from csli_gui.debugger.experiment import Experiment
 from csli_gui.debugger.experiment_panel import ExperimentPanel
 from csli_gui.debugger.playback import Playback
@@ -42,6 +43,8 @@ def install(c: Context) -> None:
     dock = docks.add("Debugger", below, Area.BottomDockWidgetArea, 220, proposals.table)
     dock.hide()
 
+    demo = EmDemo(c.tasks, c.projects, c.model, view, c.notice)
+    c.commands.add("File", 2, Command("em_demo", "Open the demo of EM", "", demo.open))
     timeline = _install_timeline(c, playback, regions.steps)
     _install_views(c, timeline, dock)
     _install_experiments(c, experiment)

@@ -98,7 +98,7 @@ def _tick(step: Step, title: str) -> Tick:
     section = (title, *(f"{' '.join(words[:n])}…" for n in range(len(words) - 1, 0, -1)))
     if test := step.test:
         phase = (f"count of {test.category}", test.category)
-        return Tick(colour, (str(test.count),), phase, section)
+        return Tick(colour, (str(test.count) if test.iteration is None else "·",), phase, section)
     iteration = (f"iteration {step.iteration}", str(step.iteration))
     names = (step.kind, step.kind[0].upper())
     return Tick(colour, names, ("result",) if step.kind == "label" else iteration, section)

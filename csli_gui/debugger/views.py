@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from csli.data.masks import Mask
+from csli.inference.steps import ObjectState, Step
+from csli.trace.contribution import pieces_of
 from csli.trace.errors import Verdict
 from csli.utils.palette import numbered
 from csli.utils.text import counted
@@ -32,6 +34,11 @@ _VERDICTS = {
     Verdict.WRONG_CLASS: ("wrong class", "#cc79a7"),
     Verdict.WRONG_OBJECT: ("wrong object", "#f0e442"),
 }
+_DIFFERENCES = [
+    ("added by inference", "#009e73"),
+    ("removed", "#d55e00"),
+    ("given to another object", "#f0e442"),
+]
 
 
 def compared(
@@ -67,6 +74,8 @@ def draw_step(
             return _superpixels(frame)
         case View.THETA:
             return _thetas(shown, index, selected, view)
+        case View.GREEDY:
+            return _against_greedy(shown, frame, selected)
         case View.ERRORS if frame.comparison:
             return _errors(shown, frame)
     return _result(shown, frame, selected)
@@ -167,6 +176,51 @@ def _result(shown: Round, frame: Frame, selected: int | None) -> Drawing:
     fill, edge = np.append(np.uint32(0), fill), np.append(np.uint32(0), edge)
     layer = LabelLayer(frame.step.scene.partition.labels, fill, edge, frame.owners + 1)
     return [Pane([layer], captions)], Legend("What labelling would give if the run ended here.")
+
+
+def _against_greedy(shown: Round, frame: Frame, selected: int | None) -> Drawing:
+    step, greedy, partition = frame.step, frame.greedy, frame.step.scene.partition
+    [ours], _ = _result(shown, frame, selected)
+    found = len(np.unique(frame.owners[frame.owners >= 0]))
+    masks = [item.mask for item in greedy.labelled.values()]
+    # An object that both find has one colour.
+    places = [
+        frame.owners[state.superpixels[partition.sizes[state.superpixels].argmax()]]
+        for state in greedy.objects
+    ]
+    colours = [
+        shown.colour(step.objects[place]) if place >= 0 and place not in places[:n] else "#ffffff"
+        for n, place in enumerate(places)
+    ]
+    hues = packed(rgb([colour for _, colour in _DIFFERENCES]), 0.85)
+    layer = LabelLayer(partition.labels, np.append(np.uint32(0), hues)[frame.differences])
+    changed = int(partition.sizes @ (frame.differences > 0))
+    panes = [
+        replace(ours, title=f"Inference: {counted(found, 'object')}"),
+        Pane(
+            [outlined(masks, colours, _FILL)],
+            (),
+            f"Greedy selection: {counted(len(masks), 'object')}",
+        ),
+        Pane([layer], (), f"Different: {counted(changed, 'pixel')}", True),
+    ]
+    panes += [_pieces(shown, step, state) for state in step.objects if state.id == selected]
+    return panes, Legend("Click an object to see what it is composed of.", swatches=_DIFFERENCES)
+
+
+def _pieces(shown: Round, step: Step, state: ObjectState) -> Pane:
+    pieces = pieces_of(step, state)
+    masks = [step.scene.evidence.proposals[piece.proposal].mask for piece in pieces]
+    colours = [numbered(number) for number in range(len(pieces))]
+    captions = [
+        caption_on(
+            masks[n].less(masks[:n]), f"#{own.proposal} {own.source}: {own.share:.0%}", colours[n]
+        )
+        for n, own in enumerate(pieces)
+        if masks[n].less(masks[:n]).area
+    ]
+    title = f"{shown.run.name(state)} comes from {counted(len(pieces), 'proposal')}"
+    return Pane([outlined(masks[::-1], colours[::-1], _FILL)], captions, title, True)
 
 
 def _errors(shown: Round, frame: Frame) -> Drawing:

@@ -95,6 +95,12 @@ class ModelState(QObject):
 
         self._tasks.run(Lane.SOURCE, open_sources, take)
 
+    def switch(self, choice: SourceChoice) -> None:
+        """While no project is open. The sources are opened when a picture needs them."""
+        self._tasks.cancel(Lane.SOURCE)
+        self.choice, self.opened = choice, None
+        self.choice_changed.emit()
+
     def _leave_project(self) -> None:
         self.base = self._trainer = self.learned = self.fast = self.best = None
 

@@ -67,13 +67,31 @@ class Predictions(QObject):
             self.is_finished = False
             return
         observers = [observer for subscriber in self.subscribers if (observer := subscriber())]
-        if self._outdated_sheet(picture, predictor):
-            observers.append(Observer(partial(self._store, picture, predictor)))
-        self.is_finished = not observers
-        if observers:
-            said = constraints_of(sheet, analysis.evidence.categories, predictor.classes)
-            steps = partial(analysis.steps, said, None, (), replay=False)
-            self.run(Lane.INFERENCE, steps, analysis.objects, observers)
+        is_outdated = self._outdated_sheet(picture, predictor) is not None
+        self.is_finished = not (observers or is_outdated)
+        said = constraints_of(sheet, analysis.evidence.categories, predictor.classes)
+        steps, store = (
+            partial(analysis.steps, said, replay=False),
+            partial(self._store, picture, predictor),
+        )
+
+        def answer(found: list[Object] | None) -> None:
+            """The project need not wait for the whole run, which only the subscribers look at."""
+            if found is not None:
+                store(dict(enumerate(found)))
+                self.is_finished = True
+            if waiting := [*observers, *[Observer(store)] * (is_outdated and found is None)]:
+                self.run(
+                    Lane.INFERENCE,
+                    lambda progress: steps(progress=progress),
+                    analysis.objects,
+                    waiting,
+                )
+
+        if is_outdated:
+            self._tasks.run(Lane.INFERENCE, lambda _: analysis.quick_answer(said), answer)
+        else:
+            answer(None)
 
     def run(
         self,

@@ -14,6 +14,7 @@ class View(Enum):
     RESULT = "Result"
     ERRORS = "Errors"
     REGIONS = "Regions"
+    GREEDY = "Against greedy"
 
     @property
     def has_panes(self) -> bool:

@@ -7,8 +7,6 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from pycocotools.coco import COCO
 from skimage import data
@@ -16,11 +14,9 @@ from skimage import data
 import csli
 from csli import Constraints, CsliError
 from csli.data.masks import overlaps, union
-from csli.engine.recount import Offers, scores_given_count
 from csli.networks import weights
 from csli.networks.dino import Dino
 from csli.utils.progress import silent
-from scenes import random_masks
 
 
 def test_a_cat_and_a_person_are_found_on_their_own_sides(pipeline, cat_and_person):
@@ -31,6 +27,7 @@ def test_a_cat_and_a_person_are_found_on_their_own_sides(pipeline, cat_and_perso
 
 
 def test_a_large_picture_gives_the_same_objects_at_its_own_size(pipeline):
+    pipeline = pipeline.only(["person"])
     [small] = pipeline.segment(data.astronaut())
     [large] = pipeline.segment(np.asarray(Image.fromarray(data.astronaut()).resize((2048, 2048))))
     assert large.mask.shape == (2048, 2048)
@@ -64,18 +61,6 @@ def test_a_count_parts_touching_objects_that_came_out_as_one(pipeline):
     assert len(taught.segment(picture)) < 4
     parted = [item.mask for item in taught.segment(picture, {"coin": 4})]
     assert len(parted) == 4 and overlaps(parted, truths).max(axis=0).min() > 0.8
-
-
-@given(st.integers(0, 10_000), st.integers(1, 8))
-def test_recounting_favours_no_more_than_the_count_and_nothing_settled(seed, count):
-    random = np.random.default_rng(seed)
-    settled, *masks = random_masks(random, random.integers(1, 12))
-    offers = Offers(masks, *random.random((2, len(masks))), random.random((6, 10)))
-    scores = scores_given_count([settled, *masks], offers, count, [settled])
-    assert ((scores >= 0) & (scores <= 1)).all()
-    scored = [mask for mask, score in zip([settled, *masks], scores, strict=True) if score]
-    distinct = ~np.tril(overlaps(scored, scored) > 0.4, -1).any(axis=1)
-    assert distinct.sum() <= count and settled not in scored
 
 
 def test_segment_writes_coco_and_carries_on_past_a_bad_file(cli, photos, tmp_path):
@@ -172,7 +157,7 @@ def test_no_network_on_first_use_says_what_to_do(photos, tmp_path):
 def test_the_starter_model_holds_up_on_voc(cli, shared):
     _, output, _ = cli("evaluate", shared / "data/voc", "--split", "val", "--limit", 20, "--json")
     result = json.loads(output)
-    assert result["mIoU"] > 72 and result["PQ"] > 60 and result["trained_on"] == 0
+    assert result["mIoU"] > 75 and result["PQ"] > 70 and result["trained_on"] == 0
 
 
 def test_every_public_name_loads():

@@ -36,10 +36,7 @@ def test_a_model_imported_masks_and_a_plug_in_work_together(cli, tmp_path):
     (tmp_path / "own.py").write_text(PLUG_IN)
     Image.fromarray(data.chelsea()).save(tmp_path / "unlisted.png")
     others = ("--proposals", masks, "--source", f"{tmp_path / 'own.py'}:Corner", "--jobs", 2)
-    assert (
-        cli("segment", tmp_path, "--out", tmp_path / "o.json", "--model", "starter", *others)[0]
-        == 0
-    )
+    assert cli("segment", tmp_path, "--out", tmp_path / "o.json", "--model", "voc", *others)[0] == 0
     written = json.loads((tmp_path / "o.json").read_text())
     names = {category["id"]: category["name"] for category in written["categories"]}
     areas = {names[entry["category_id"]]: entry["area"] for entry in written["annotations"]}
@@ -78,11 +75,10 @@ def test_every_round_is_in_the_run_and_only_the_last_is_the_result(pipeline, tmp
     run.save(tmp_path / "run.npz")
     for own in (run, Run.load(tmp_path / "run.npz")):
         assert [one.scene.evidence.title for one in (*own.earlier, own)] == [
-            "First proposals",
-            "With SAM's redrawn outlines",
+            "Everyday classes",
             "After looking harder for cat",
         ]
-        assert [step.is_result for step in own.all_steps if step.kind == "label"] == [0, 0, 1]
+        assert [step.is_result for step in own.all_steps if step.kind == "label"] == [0, 1]
 
 
 def test_find_the_rest_is_a_run(pipeline):

@@ -29,9 +29,9 @@ def test_the_noise_model_is_recovered_from_its_own_samples():
     assert set(fit_confidence_noise(scores, true * 0.8).g) == {1}
 
 
-def test_the_starter_model_is_small_and_has_the_voc_classes():
+def test_the_starter_model_is_small_and_has_the_everyday_classes():
     assert len((resources.files("csli_assets") / "starter.csli").read_bytes()) < 5_000_000
-    assert len(Model.load().categories) == 20
+    assert (len(Model.load().categories), Model.load("voc").names[0]) == (80, "aeroplane")
 
 
 def test_damaged_and_newer_models_are_refused(tmp_path):

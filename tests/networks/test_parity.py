@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from skimage import data
 
+from csli.data.class_names import EVERYDAY
+from csli.networks.detr import Detr
 from csli.networks.dino import PATCH, Dino
 from csli.networks.runtime import normalised_pixels
 from csli.networks.sam import Sam
-from csli.networks.weights import DINO, SAM
+from csli.networks.weights import DETR, DINO, SAM
 
 # The reference libraries' own deprecation warnings are not ours to fix.
 pytestmark = [pytest.mark.parity, pytest.mark.filterwarnings("default")]
@@ -63,3 +65,18 @@ def test_sam_matches_transformers(size):
         theirs = reference(pixels, input_points=point, input_masks=mask)
     ours = sam.from_points(sam.reminded(embedding, logits), points[:1])
     np.testing.assert_allclose(ours.logits, theirs.pred_masks[0], atol=2e-3)
+
+
+def test_detr_matches_transformers():
+    import torch
+    from transformers import DetrForObjectDetection
+
+    reference = DetrForObjectDetection.from_pretrained(DETR.repository, revision=DETR.revision)
+    with torch.no_grad():
+        theirs = reference(torch.from_numpy(normalised_pixels(data.coffee(), 14 * 32, 21 * 32)))
+    boxes, chances = Detr(exact=True).detect(data.coffee(), 300)
+    middles, sides = np.hsplit(theirs.pred_boxes[0].numpy(), 2)
+    corners = np.hstack([middles - sides / 2, middles + sides / 2]).clip(0, 1)
+    np.testing.assert_allclose(boxes, corners, atol=2e-3)
+    cup = theirs.logits[0].softmax(-1)[:, reference.config.label2id["cup"]]
+    np.testing.assert_allclose(chances[:, EVERYDAY.index("cup")], cup, atol=2e-3)

@@ -109,7 +109,7 @@ def test_the_shipped_model_finds_a_cat_with_no_network_code(tmp_path):
     command = [sys.executable, "-c", program, os.fspath(tmp_path / "cat.png")]
     count, *words = subprocess.run(command, capture_output=True, check=True).stdout.split()
     assert count == b"150"
-    assert b"cat" in words and all(word.decode() in csli.Model.load().names for word in words)
+    assert b"cat" in words and all(word.decode() in csli.Model.load("voc").names for word in words)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (40, 33)])

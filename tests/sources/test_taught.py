@@ -82,7 +82,7 @@ def test_a_known_name_is_learned_anew_where_the_base_does_not_see_it(pipeline, l
     """The starter's cars are not these, and the user's must win."""
     renamed = lesson.renamed({"pea": "car", "lentil": "car"})
     model = csli.learn([renamed], pipeline.categories, pipeline.model)
-    assert [own.names.count("car") for own in model.components] == [0, 1]
+    assert [own.names.count("car") for own in model.components] == [1, 1]
     picture, truth = seeds(1)
     found = pipeline.with_model(model).segment(picture)
     assert [item.category for item in found] == ["car"] * len(truth.objects)

@@ -22,9 +22,10 @@ from csli.workflows import online_training, training_set
 from csli.workflows.online_training import OnlineTrainer, project_model
 from csli.workflows.review import verdicts
 from csli.workflows.review.accuracy_history import accuracy_history
-from csli.workflows.review.disagreements import disagreements
+from csli.workflows.review.cases import cases_of
 from csli.workflows.review.findings import Fault
-from scenes import SHAPE, box, draw, random_masks
+from csli.workflows.review.ranking import ranked
+from scenes import SHAPE, box, draw, evidence_of, random_masks
 
 LEFT, MIDDLE, RIGHT = box(5, 45, 2, 30), box(5, 45, 35, 63), box(5, 45, 68, 96)
 CAT, DOG = 1, 2
@@ -158,9 +159,18 @@ def test_each_kind_of_bad_label_is_found_and_either_verdict_closes_it(project):
     truth = Annotation(SHAPE, tuple(Object(*label) for label in labels))
     model = [("dog", LEFT), ("cat", MIDDLE), ("dog", RIGHT), ("dog", whole)]
     predicted = [Object(name, mask, 0.9) for name, mask in model]
-    found = disagreements("a.png", truth, predicted, {"cat", "dog"})
+    evidence = evidence_of([(item.mask, {item.category: 0.9}) for item in predicted])
+    right = Annotation(SHAPE, tuple(Object(*entry) for entry in model))
+
+    def findings(known):
+        elsewhere = [
+            cases_of(f"{n}.png", right, predicted, known, evidence, None) for n in range(5)
+        ]
+        return ranked(sum(elsewhere, cases_of("a.png", truth, predicted, known, evidence, None)))
+
+    found = [finding for finding in findings({"cat", "dog"}) if finding.picture == "a.png"]
     assert sorted(finding.fault for finding in found) == sorted(Fault)
-    assert len(disagreements("a.png", truth, predicted, {"dog"})) == 1, "cats are not judged"
+    assert not any(f.label and f.label.category == "cat" for f in findings({"dog"}))
     for verdict, expected in ((verdicts.keep_label, labels), (verdicts.take_prediction, model)):
         for finding in found:
             assert verdicts.is_open(finding, project.sheet("a.png"))
@@ -203,3 +213,15 @@ def test_only_the_latest_lessons_stay_detailed(project, pipeline, monkeypatch):
         assert detailed() == [name]
     project.undo("b.png")
     assert detailed() == ["a.png"]
+
+
+def test_silence_counts_only_as_far_as_the_model_finds_that_class_elsewhere():
+    def chance(found_elsewhere):
+        truth, cat = Annotation(SHAPE, (Object("cat", LEFT),)), [Object("cat", LEFT, 0.9)]
+        evidence, nothing = (evidence_of([(mask, {"cat": 0.9})]) for mask in (LEFT, RIGHT))
+        usual = (cat, {"cat"}, evidence) if found_elsewhere else ([], {"cat"}, nothing)
+        cases = [case for n in range(30) for case in cases_of(str(n), truth, *usual, None)]
+        findings = ranked(cases + cases_of("odd", truth, [], {"cat"}, nothing, None))
+        return sum(finding.suspicion for finding in findings if finding.picture == "odd")
+
+    assert chance(True) > 0.5 and chance(False) < chance(True) - 0.2

@@ -86,6 +86,11 @@ class NoiseModel:
         """Whether no score is ever a false positive."""
         return min(self.alpha) == 1
 
+    @property
+    def is_confidence(self) -> bool:
+        """Whether a true positive is right whole, so that α is the chance of being right."""
+        return min(self.g) == 1
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         parts: dict[str, Any] = {
@@ -156,7 +161,7 @@ class Evidence:
     Examples
     --------
     >>> evidence = csli.Pipeline().analyse(data.chelsea()).evidence
-    >>> evidence.scores.shape == (len(evidence.proposals), 20)
+    >>> evidence.scores.shape == (len(evidence.proposals), 80)
     True
     """
 

@@ -1,6 +1,6 @@
 """One picture's evidence, on which inference can run again and again."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Self
@@ -10,6 +10,7 @@ import numpy as np
 from csli.data.dataset import Annotation, Object
 from csli.data.evidence import Evidence, NoiseModel
 from csli.data.upsample import at_full_size
+from csli.engine.incremental import Groups, Solution
 from csli.engine.merge import merge
 from csli.engine.recount import Recount
 from csli.inference.constraints import Constraints
@@ -23,6 +24,8 @@ from csli.sources.base import EvidenceSource
 from csli.sources.feature_cache import FeatureCache
 from csli.utils.blas import one_blas_thread
 from csli.utils.progress import Progress, silent
+
+_FEWEST_FOR_QUICK = 10
 
 
 class Analysis:
@@ -56,6 +59,8 @@ class Analysis:
     ) -> None:
         self.picture, self.evidence = picture, evidence
         self._earlier, self._recount = earlier, recount
+        self._groups = Groups(evidence)
+        self._latest: Solution | None = None
 
     @classmethod
     @one_blas_thread()
@@ -131,7 +136,27 @@ class Analysis:
     def objects(self, step: Step) -> dict[int, Object]:
         """A label step's objects by id, at the picture's size, the surest first."""
         ranked = sorted(step.labelled.items(), key=lambda entry: -entry[1].score)
-        return at_full_size(dict(ranked), self.picture)
+        objects, scene = at_full_size(dict(ranked), self.picture), step.scene
+        is_plain = scene.settings == Settings() and not scene.terms
+        if is_plain and scene.evidence.title == self.evidence.title:
+            self._latest = _solution(step, objects)
+        return objects
+
+    def quick_answer(self, constraints: Constraints) -> list[Object] | None:
+        """As `segment`, solving only what differs from the last result. None if that is no gain."""
+
+        @one_blas_thread()
+        def solve(evidence: Evidence, said: Constraints) -> Solution:
+            step = last_step(infer(evidence, said))
+            return _solution(step, at_full_size(step.labelled, self.picture))
+
+        earlier = self._latest
+        if earlier is None or len(earlier.objects) < _FEWEST_FOR_QUICK:
+            return None
+        if (latest := self._groups.solve(earlier, constraints, solve)) is None:
+            return None
+        self._latest = latest
+        return sorted((o for o in latest.objects if o.mask.area), key=lambda item: -item.score)
 
     def segment(
         self, constraints: Constraints | None = None, settings: Settings | None = None
@@ -152,6 +177,12 @@ class Analysis:
             old, proposals=proposals, scores=scores, noise=NoiseModel.exact(), class_map=None
         )
         return Analysis(self.picture, replace(exact, title="With the true overlaps"))
+
+
+def _solution(step: Step, objects: Mapping[int, Object]) -> Solution:
+    masks = (step.labelled[key].mask for key in objects)
+    spots = np.array([(mask.top, mask.left + mask.crop[0].argmax()) for mask in masks], int)
+    return Solution(step.scene.constraints, list(objects.values()), spots.reshape(-1, 2))
 
 
 def _rounds(source: EvidenceSource, features: FeatureCache) -> tuple[Evidence, ...]:

@@ -19,6 +19,8 @@ _RELAXED_SHARE = 0.1
 _DETECTIONS = 7
 # Growing past the seed must be cheap, or a missed part is better explained as one more object.
 _OUTSIDE_SEED = 0.1
+_IF_EXACT = 0.3
+"""On the regulariser: exact scores can be trusted to lead far from a seed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +80,13 @@ class Block:
         self.score, self.alpha = seen.score[self.rows], seen.alpha[self.rows]
         self.target, self.weight = seen.target[self.rows], seen.weight[self.rows]
         self.noises = [scene.noises[row] for row in self.rows]
-        self._sigma, self._rate = np.array([(own.sigma, own.rate) for own in self.noises]).T
+        self.sigma, self._rate = np.array([(own.sigma, own.rate) for own in self.noises]).T
         self.is_exact = all(noise.is_exact for noise in self.noises)
-        self.mixture = Mixture(self._sigma, self._rate, self.alpha, self.target)
+        self.expected = np.where(
+            [noise.is_confidence for noise in self.noises], self.alpha, self.score
+        )
+        """Each observation's overlap, as far as its score alone tells."""
+        self.mixture = Mixture(self.sigma, self._rate, self.alpha, self.target)
         self.fraction = np.zeros((len(self.sizes), len(clusters)))
         self._fraction_weight = np.zeros_like(self.fraction)
         for pool, cluster in enumerate(clusters):
@@ -144,12 +150,14 @@ class Block:
             segment,
             column,
             self.target[segment],
-            weight * z / (2 * self._sigma[segment] ** 2),
+            weight * z / (2 * self.sigma[segment] ** 2),
             weight * (1 - z) * self._rate[segment],
             object_set.pools,
             self.fraction,
             self._fraction_weight,
-            settings.regulariser / self._object_areas(object_set, assigned),
+            settings.regulariser
+            * (_IF_EXACT if self.is_exact and settings.shrink_to_seed else 1)
+            / self._object_areas(object_set, assigned),
             object_set.anchors if settings.shrink_to_seed else np.zeros_like(object_set.anchors),
             _OUTSIDE_SEED if settings.shrink_to_seed else 1.0,
             object_set.free,

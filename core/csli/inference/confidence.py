@@ -24,5 +24,4 @@ def confidence(cues: np.ndarray, noise: NoiseModel) -> float:
     """Of one object. Without a fitted calibration, the best supporting score stands in."""
     if noise.calibration:
         return float(expit(cues @ noise.calibration[:-1] + noise.calibration[-1]))
-    # Where a true positive is right whole, α is the very chance that is wanted.
-    return float(noise.true_positive_chance(cues[0]) if min(noise.g) == 1 else cues[0])
+    return float(noise.true_positive_chance(cues[0]) if noise.is_confidence else cues[0])

@@ -1,7 +1,7 @@
 """Section 4.4: how many objects each cluster of a class's proposals holds."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +14,11 @@ _ITERATIONS = 4
 _SETTLED = 0.1
 # A crowd is searched from near its greedy count, not from one object upward.
 _CROWD = 6
+_ACCOUNTED = 0.3
 _AGREEMENT = 40.0
 """What it costs to be wrong by 1 about all the scores around one object."""
+_USUAL_SIGMA = 0.14
+"""Scores that are sharper than this weigh more against the seeds' prior."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class Hypothesis:
     posterior: float
     """L of eq. 22, with the other terms of the likelihood."""
     start: str
+    earlier: tuple[tuple[np.ndarray, Beliefs], ...] = ()
+    """θ and the beliefs before each iteration that moved θ far."""
 
     @property
     def count(self) -> int:
@@ -75,7 +80,7 @@ class CountSearch:
 
     def _search(self) -> Search:
         """Add objects until the posterior falls, though never stop short of the greedy count."""
-        likely = min(self._starts.likely_count, self._most)
+        likely = min(len(self._starts.likely), self._most)
         yield from self.test(0)
         if not self._scene.settings.count_search:
             yield from self.test(likely)
@@ -90,8 +95,21 @@ class CountSearch:
 
     def _try(self, count: int) -> Search:
         yield from self.test(count)
-        if self.gain(count) > 0:
+        new, old = self.tested[count], self.chosen
+        if new and (self._covered(new), new.posterior) > (self._covered(old), old.posterior):
             self.count = count
+
+    def _covered(self, hypothesis: Hypothesis) -> int:
+        """How many likely seeds it accounts for, which comes before its posterior.
+
+        So the search may merge or split them, but only their confidence can do away with them.
+        """
+        block, seeds = self._block, self._starts.likely[: self._most]
+        if not self._starts.has_prior or self._most == 1:
+            return min(hypothesis.count, len(seeds)) * self._starts.has_prior
+        taken = np.maximum(hypothesis.theta, hypothesis.object_set.anchors).max(axis=1, initial=0)
+        shared = block.members[seeds] @ (block.sizes * taken)
+        return int((shared > _ACCOUNTED * block.segments.areas[seeds]).sum())
 
     def gain(self, count: int) -> float:
         """How much a tested count would add to the chosen one's posterior."""
@@ -126,7 +144,7 @@ class CountSearch:
         object_set = ObjectSet(
             np.zeros(count, int), start.seeds, start.anchors, np.full(count, self._fixed)
         )
-        theta = start.anchors
+        theta, earlier = start.anchors, []
         if start.true_positive is not None:
             theta = block.m_step(theta, object_set, start.true_positive > 0, start.true_positive)
         beliefs = block.e_step(theta, object_set)
@@ -137,9 +155,10 @@ class CountSearch:
             )
             beliefs = block.e_step(theta, object_set)
             moved = block.sizes @ np.abs(theta - before) / (block.sizes @ before + 1)
+            earlier += [(before, previous)] * int(moved.max() >= _SETTLED)
             if moved.max() < _SETTLED and (beliefs.owners == previous.owners).mean() > 0.9:
                 break
-        return self._judge(object_set, theta, beliefs, start.name)
+        return replace(self._judge(object_set, theta, beliefs, start.name), earlier=tuple(earlier))
 
     def _judge(
         self, object_set: ObjectSet, theta: np.ndarray, beliefs: Beliefs, start: str
@@ -157,7 +176,7 @@ class CountSearch:
         return Hypothesis(block, object_set, theta, beliefs, float(posterior), start)
 
     def _agreement(self, object_set: ObjectSet, theta: np.ndarray) -> float:
-        """Our stand-in for eq. 22's likelihood, which no noise model can upset.
+        """Our stand-in for eq. 22's likelihood, which wide noise cannot upset.
 
         That takes scores for independent, and its false positives' spike at 0 can explain them
         all better than any object does. Here the scores around one place count as one, each
@@ -165,9 +184,10 @@ class CountSearch:
         """
         block = self._block
         masks = (theta > theta.max(axis=0, initial=0) / 2).astype(float)
-        residuals = block.overlaps(masks).max(axis=1, initial=0) - block.score
+        residuals = block.overlaps(masks).max(axis=1, initial=0) - block.expected
         merit = self._starts.merit(object_set.seeds, object_set.anchors)
-        return _AGREEMENT * (merit - self._starts.shares @ residuals**2)
+        trust = np.maximum(_USUAL_SIGMA / block.sigma, 1) ** 2
+        return _AGREEMENT * (merit - (self._starts.shares * trust) @ residuals**2)
 
 
 def share_out(searches: Sequence[CountSearch], wanted: int) -> Search:

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -77,13 +78,14 @@ def _count_objects(scene: Scene) -> Generator[Step, None, list[Group]]:
         own = ids[hypothesis] = np.fromiter(numbers, int, hypothesis.count)
         name = scene.evidence.categories[hypothesis.cluster.category].name
         cluster = places[hypothesis.cluster]
-        yield Step(
-            "count",
-            scene,
-            object_states(block, object_set, hypothesis.theta, own),
-            (support_of(block, hypothesis.beliefs, own),),
-            test=CountTest(name, cluster, len(object_set), hypothesis.posterior, hypothesis.start),
-        )
+        test = CountTest(name, cluster, len(object_set), hypothesis.posterior, hypothesis.start)
+        final = (None, (hypothesis.theta, hypothesis.beliefs))
+        for iteration, (theta, beliefs) in (*enumerate(hypothesis.earlier), final):
+            states, support = (
+                object_states(block, object_set, theta, own),
+                support_of(block, beliefs, own),
+            )
+            yield Step("count", scene, states, (support,), test=replace(test, iteration=iteration))
     chosen = [search.chosen for search in searches if search.count]
     reach = np.zeros((len(chosen), len(scene.partition.sizes)), bool)
     for row, hypothesis in zip(reach, chosen, strict=True):

@@ -7,7 +7,7 @@ from typing import Any, Self
 from csli.utils.errors import CsliError
 from csli.utils.files import read_json, write_json
 
-METHODS = ("csi", "nms", "sequential")
+METHODS = ("csi", "nms", "nested", "sequential")
 FITTED = ("sigma", "rate", "least_confidence")
 """Unless they are set, these come from the evidence's noise model."""
 
@@ -40,7 +40,7 @@ class Settings:
 
     Parameters
     ----------
-    method : {"csi", "nms", "sequential"}, optional
+    method : {"csi", "nms", "nested", "sequential"}, optional
         Full inference, or a greedy baseline.
     sigma, rate, least_confidence : float, optional
         They overrule the noise models' σ, λ and least confidence.
@@ -55,7 +55,7 @@ class Settings:
     50
     """
 
-    method: str = _paper("csi", "Method", "Full inference, or one of the two baselines.")
+    method: str = _paper("csi", "Method", "Full inference, or one of the greedy baselines.")
 
     sigma: float | None = _paper(
         None, "σ", "Deviation of a true positive's overlap. Unset: the fitted one.", (0.005, 1)
@@ -176,5 +176,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         # The paper tunes these and does not give them.
         "rate": 1.0,
         "regulariser": 1.0,
+        "seed_score": 0.4,
     },
 }

@@ -14,10 +14,11 @@ _MOST_COVERED = 0.3
 _FIRST_CHOICES = 12
 _LEAST_OWN_SHARE = 0.2
 _LARGEST_PART, _NEARBY = 0.8, 0.1
-_LEAST_PIECE, _WHOLE, _HALF, _GAP = 0.15, 0.75, 0.6, 0.35
-"""The shares of an object that make a piece, and that pieces must cover to replace it; the score
-that a piece needs to be cut from it; and how much lower than the object its pieces may score."""
-_PRIOR, _SHORTFALL = 4.0, 0.25
+_LEAST_PIECE, _WHOLE, _LIKELY_PIECE = 0.15, 0.75, 0.6
+"""The shares of an object that make a piece, and that pieces must cover to replace it; and the
+score that a piece needs to be cut from an object that stays."""
+_PRIOR, _EVEN, _SHORTFALL = 4.0, 0.4, 0.25
+"""The prior's weight; the score at which it is 0; and how much it counts below that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +48,17 @@ class Starts:
         return weights / ((overlaps > _NEARBY) @ weights)
 
     def merit(self, seeds: Sequence[int] | np.ndarray, anchors: np.ndarray | None = None) -> float:
-        """It is positive for seeds over the seed score. What a seed loses to others lowers it."""
+        """It is positive for likely seeds. What a seed loses to others lowers it."""
         block = self._block
         kept = 1 if anchors is None else block.sizes @ anchors / self._areas[seeds]
-        leads = block.score[seeds] * kept - block.scene.settings.seed_score
+        leads = block.expected[seeds] * kept - _EVEN
         return _PRIOR * float(leads @ np.maximum(leads, -_SHORTFALL * leads))
 
-    @property
-    def likely_count(self) -> int:
-        """The number of objects that greedy selection would keep."""
-        return int(
-            (self._block.score[self._sequences[0]] >= self._block.scene.settings.seed_score).sum()
-        )
+    @cached_property
+    def likely(self) -> np.ndarray:
+        """The seeds that greedy selection would keep."""
+        block, seeds = self._block, np.array(self._sequences[0])
+        return seeds[block.expected[seeds] >= block.scene.settings.seed_score]
 
     def for_count(self, count: int, fewer: tuple[list[int], Beliefs] | None = None) -> list[Start]:
         """The distinct starts. `fewer` has the seeds and beliefs of one object fewer, if known."""
@@ -100,15 +100,15 @@ class Starts:
 
     def _shreds(self, before: list[int], after: list[int]) -> bool:
         """Whether a likely object would lose pixels, other than by parting into likely halves."""
-        scores, seeds = self._block.score, np.array(after, int)
+        scores, seeds = self._block.expected, np.array(after, int)
         for old in before if self.has_prior else ():
             shares = self._shared[old, seeds] / self._areas[old]
             is_piece = (shares > _LEAST_PIECE) & (seeds != old)
             pieces = scores[seeds[is_piece]]
             if old in after:
-                is_sound = (pieces >= _HALF).all()
+                is_sound = (pieces >= _LIKELY_PIECE).all()
             else:
-                is_sound = shares[is_piece].sum() >= _WHOLE and pieces.min() >= scores[old] - _GAP
+                is_sound = shares[is_piece].sum() >= _WHOLE and pieces.min() >= scores[old] / 2
             if not is_sound and scores[old] >= self._block.scene.settings.seed_score:
                 return True
         return False

@@ -51,6 +51,8 @@ class CountTest:
     posterior: float
     start: str
     """The start that did best."""
+    iteration: int | None = None
+    """In the steps on the way to a hypothesis, how many iterations θ has had."""
 
 
 @dataclass(frozen=True, eq=False)

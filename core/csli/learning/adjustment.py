@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from csli.learning.linear import fit_linear
+from csli.learning.tokens import CHANNELS
 
-_OUTLINE_PENALTY, _SCORE_PENALTY = 0.02, 0.3
+_OUTLINE_PENALTY, _SCORE_PENALTY = 0.002, 0.5
 """Both are divided by the number of objects."""
+_TOKEN_PENALTY = 5
+_LEAST_GAIN = (0.06, 0.1)
+"""In IoU; and that much more, over the number of objects."""
 _GOOD_SCORE = 0.8
 _SUREST = 4.0
 
@@ -72,21 +76,39 @@ def fit_adjustment(right: Sequence[Detection], wrong: Sequence[Detection]) -> Ad
     scores = np.array([own.score for own in (*right, *wrong)])
     wanted = np.maximum(scores, _GOOD_SCORE) * (np.arange(len(scores)) < len(right))
     tokens = np.array([own.token for own in (*right, *wrong)])
-    score = _correction([Examples(_logit(scores), tokens, wanted)], _SCORE_PENALTY / len(scores))
-    cells = [own.cells for own in right if own.cells]
-    outline = _correction(cells, _OUTLINE_PENALTY / len(cells)) if cells else np.zeros(0)
-    return Adjustment(outline, score)
+    score = _correction(Examples(_logit(scores), tokens, wanted), _SCORE_PENALTY / len(scores))
+    return Adjustment(_outline([own.cells for own in right if own.cells]), score)
 
 
-def _correction(parts: Sequence[Examples], penalty: float) -> np.ndarray:
-    logits, targets = np.concatenate([(p.logits, p.targets) for p in parts], axis=1, dtype="f")
-    fit = fit_linear(
-        np.concatenate([part.inputs for part in parts], dtype=np.float32),
-        np.column_stack([1 - targets, targets]),
-        np.full(2, penalty),
-        np.column_stack([0 * logits, logits]),
-    )
-    return np.append(np.diff(fit.weights), np.diff(fit.output_bias))
+def _outline(objects: Sequence[Examples]) -> np.ndarray:
+    """Empty unless it gains clearly more than chance would let so few objects gain."""
+    if not objects:
+        return np.zeros(0)
+    parts = zip(*((own.logits, own.inputs, own.targets) for own in objects), strict=True)
+    cells = Examples(*map(np.concatenate, parts))
+    weights = _correction(cells, _OUTLINE_PENALTY / len(objects))
+
+    def overlap(own: Examples, weights: np.ndarray) -> float:
+        inside = own.logits + own.inputs @ weights[:-1] + weights[-1] > 0
+        return inside @ own.targets / (np.maximum(inside, own.targets).sum() + 1e-6)
+
+    gain = np.mean([overlap(own, weights) - overlap(own, 0 * weights) for own in objects])
+    return weights if gain > _LEAST_GAIN[0] + _LEAST_GAIN[1] / len(objects) else np.zeros(0)
+
+
+def _correction(examples: Examples, penalty: float) -> np.ndarray:
+    """The last inputs are a token, which could tell a few objects apart and is held back."""
+    inputs = np.pad(examples.inputs.astype(np.float32), [(0, 0), (0, 1)], constant_values=1)
+    penalties = np.full(inputs.shape[1], penalty)
+    penalties[-1 - CHANNELS : -1] *= _TOKEN_PENALTY
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = examples.logits + inputs @ weights.astype(np.float32)
+        value = np.mean(np.logaddexp(0, logits) - examples.targets * logits, dtype=float)
+        slope = np.float32(expit(logits) - examples.targets) @ inputs / len(inputs)
+        return value + penalties @ weights**2 / 2, slope + penalties * weights
+
+    return minimize(loss, 0 * penalties, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
 
 
 def _logit(scores: np.ndarray) -> np.ndarray:

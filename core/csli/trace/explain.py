@@ -5,6 +5,7 @@ import numpy as np
 from csli.data.dataset import category_index
 from csli.data.masks import Shape
 from csli.inference.steps import ObjectState, Step
+from csli.trace.contribution import pieces_of
 from csli.trace.run import Run
 from csli.trace.tables import in_evidence, proposal_table, proposals_at, spot_at
 from csli.utils.text import counted
@@ -39,6 +40,7 @@ def explain_object(run: Run, object_id: int) -> list[str]:
     )
     return [
         *_support(run, step, state),
+        *_composition(step, state),
         *_counting(run, state),
         *_rivals(run, step, state),
         _fate(run, step, state),
@@ -140,6 +142,15 @@ def _support(run: Run, step: Step, state: ObjectState) -> list[str]:
         f"The strongest, #{table.proposal[best]}, scores {table.score[best]:.2f} and overlaps it "
         f"by {table.overlap[best]:.2f}.",
     ]
+
+
+def _composition(step: Step, state: ObjectState) -> list[str]:
+    parts = [
+        f"{piece.share:.0%} from #{piece.proposal} ({piece.source}"
+        + (f", {piece.trimmed:.0%} of it left out)" if piece.trimmed >= 0.02 else ")")
+        for piece in pieces_of(step, state)
+    ]
+    return [f"It is composed of {', '.join(parts)}."] if parts else []
 
 
 def _counting(run: Run, state: ObjectState) -> list[str]:

@@ -1,14 +1,16 @@
 """Steps with everything worked out that a viewer shows of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from csli.data.dataset import Annotation
+from csli.inference.baselines import greedy_step
 from csli.inference.labelling import label
 from csli.inference.steps import Step
+from csli.trace.contribution import differences
 from csli.trace.errors import Judge
 from csli.trace.tables import ProposalTable, proposal_table
 
@@ -29,6 +31,17 @@ class Frame:
     step: Step
     _places: np.ndarray
     _judge: Judge | None
+    greedy: Step
+    """What greedy selection makes of the same scene."""
+
+    @cached_property
+    def greedy_owners(self) -> np.ndarray:
+        return owners_if_stopped(self.greedy)
+
+    @cached_property
+    def differences(self) -> np.ndarray:
+        """A `Difference` for each superpixel. Objects are paired by their shared pixels."""
+        return differences(self.step, self.owners, self.greedy, self.greedy_owners)
 
     @cached_property
     def table(self) -> ProposalTable:
@@ -63,7 +76,8 @@ def frames(steps: Iterator[Step], truth: Annotation | None = None) -> Iterator[F
         if step.scene is not scene:
             scene, judge = step.scene, Judge(step.scene, truth) if truth else None
             places = _superpixel_centres(scene.partition.labels, scene.partition.sizes)
-        frame = Frame(step, places, judge)
+            greedy = greedy_step(replace(scene, settings=replace(scene.settings, method="nested")))
+        frame = Frame(step, places, judge, greedy)
         if judge or step.kind != "count":
             # These are too slow to leave to a window's thread.
             _ = frame.table, frame.centres, frame.comparison

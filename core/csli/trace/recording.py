@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from csli.data.dataset import Category, Object
 from csli.data.evidence import Evidence, NoiseModel, Proposal
@@ -13,16 +15,21 @@ from csli.inference.partition import Partition
 from csli.inference.scene import Observations, Scene
 from csli.inference.settings import Settings
 from csli.inference.steps import CountTest, ObjectState, Step, Support
-from csli.utils.serialization import RecordFile
+from csli.utils.serialization import Arrays, RecordFile, decoded
 
-_RUN = RecordFile(
-    "run",
-    3,
-    (
-        *(Category, Object, Mask, Evidence, NoiseModel, Proposal, Constraints, Hint, Pin),
-        *(Settings, Partition, Observations, Scene, Step, CountTest, ObjectState, Support),
-    ),
+_TYPES = (
+    *(Category, Object, Mask, Evidence, NoiseModel, Proposal, Constraints, Hint, Pin),
+    *(Settings, Partition, Observations, Scene, Step, CountTest, ObjectState, Support),
 )
+
+
+def _before_seed_prior(header: dict[str, Any], arrays: Arrays) -> Any:
+    """Versions 1 to 3 compared counts by eq. 22 alone."""
+    makers: dict[str, Any] = {kind.__name__: kind for kind in _TYPES}
+    return decoded(header, arrays, makers | {"Settings": partial(Settings, seed_prior=False)})
+
+
+_RUN = RecordFile("run", 4, _TYPES, migrations=dict.fromkeys((1, 2, 3), _before_seed_prior))
 
 
 def save_steps(path: Path, steps: Sequence[Step]) -> None:

@@ -121,6 +121,13 @@ class Run:
             test = step.test
             start = f", from the {test.start} start" if test.start else ""
             objects = counted(test.count, "object")
+            if test.iteration is not None:
+                done = (
+                    f"after {counted(test.iteration, 'iteration')}"
+                    if test.iteration
+                    else "at first"
+                )
+                return f"Counting {test.category}: {objects}{start}, {done}"
             return f"Counting {test.category}: {objects}, posterior {test.posterior:.1f}{start}"
         if step.kind == "label":
             return f"Labelling: {counted(len(step.labelled), 'object')}. {step.ending}"

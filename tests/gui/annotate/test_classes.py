@@ -9,6 +9,7 @@ from user import LEFT
 
 from csli import Project
 from csli_gui.annotate.class_panel import ClassPanel
+from csli_gui.annotate.model_classes import ClassChooser
 
 COINS = ((54, 44), (52, 155), (125, 45))
 
@@ -88,6 +89,7 @@ def test_classes_are_renamed_merged_and_deleted_and_the_engine_follows(launch, p
     user = launch(photos).settle()
     panel = user.part(ClassPanel)
     user.context.docks.side.setCurrentWidget(panel)
+    user.classes.use_named("dog")
     user.click(150, 160)
     panel.list.currentItem().setText(0, "<b>pet</b> & co")
     user.wait(lambda: "<b>pet</b> & co" in user.found)
@@ -97,8 +99,24 @@ def test_classes_are_renamed_merged_and_deleted_and_the_engine_follows(launch, p
     assert user.settle().found == ["dog"]
     assert "Merge <b>pet</b> && co into dog" in user.window.commands["undo"].text()
     user.window.commands["no_classes"].trigger()
-    assert "all 19 classes" in user.answer("Delete")
+    assert "all 79 classes" in user.answer("Delete")
     user.press("D")
     assert user.settle().found == [] and not user.document.classes
     user.press("Ctrl+Z")
     assert user.settle().found == ["person"]
+
+
+def test_a_few_everyday_classes_are_chosen_and_the_rest_are_not_listed(launch, photos):
+    user = launch(photos).settle()
+    assert {entry.name for entry in user.document.classes.values()} == {"cat", "person"}
+    user.window.commands["choose_classes"].trigger()
+    chooser = user.part(ClassChooser)
+    chooser.tick_all(False)
+    QTest.keyClicks(chooser.search, "ca")
+    chooser.tick_all(True)
+    chooser.accept()
+    assert user.settle().found == ["cat"] and "carrot" in {
+        c.name for c in user.document.classes.values()
+    }
+    user.document.undo()
+    assert user.settle().found == ["cat", "person"]

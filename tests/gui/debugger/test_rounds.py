@@ -1,5 +1,7 @@
 """Every round of a run is on the timeline, and can be looked into."""
 
+from pathlib import Path
+
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
@@ -8,12 +10,15 @@ from skimage import data
 from user import LEFT
 
 from csli import Run
+from csli.engine.config import SourceChoice
 from csli_gui.annotate.count_panel import CountPanel
 from csli_gui.debugger.plot_tabs import PlotTabs
 from csli_gui.debugger.proposal_panel import ProposalPanel
 from csli_gui.debugger.why_panel import WhyPanel
 
 FIRST, REDRAWN = "First proposals", "With SAM's redrawn outlines"
+REFINING = SourceChoice(Path(__file__).parents[2] / "released/0.1.0/model.csli")
+"""A model whose source has a pass, and so two rounds."""
 
 
 def rounds(user):
@@ -21,7 +26,7 @@ def rounds(user):
 
 
 def test_an_earlier_round_has_its_own_views_table_and_plots(launch, photos, tmp_path):
-    user = launch(photos).settle()
+    user = launch(photos, REFINING).settle()
     playback, model = user.playback, user.part(ProposalPanel).model
     first, last = playback.trace.rounds
     assert rounds(user) == [FIRST, REDRAWN] and playback.is_at_end and user.view.shows_annotations
@@ -63,7 +68,7 @@ def test_an_earlier_round_has_its_own_views_table_and_plots(launch, photos, tmp_
 
 
 def test_a_raised_count_adds_a_round_and_the_earlier_one_is_not_computed_again(launch, photos):
-    user = launch(photos / "2 cat.png").settle()
+    user = launch(photos / "2 cat.png", REFINING).settle()
     first = user.playback.trace.rounds[0]
     user.part(CountPanel).rows["cat"].count.stepUp()
     assert rounds(user.settle()) == [FIRST, REDRAWN, "After looking harder for cat"]

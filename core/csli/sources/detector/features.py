@@ -105,6 +105,7 @@ def _of_offers(
         *(np.log(areas), held / areas, sureness, sureness[own], np.linalg.norm(tokens, axis=1)),
         *(overlaps[np.arange(len(own)), own], np.log(areas / areas[own]).clip(-3, 3)),
         box_overlaps(boxes, boxes_around([Mask.from_array(f > 0) for f in offers.fields])),
+        box_areas(boxes) ** 4,
         np.minimum(areas / GRID**2 / (box_areas(boxes) + 1e-5), 3),
         prompts.quality[own, np.maximum(offers.variants - 1, 0)],
         *(prompts.quality.max(axis=1)[own], agreement[:, 0], agreement.mean(axis=1)),

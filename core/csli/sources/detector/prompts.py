@@ -13,8 +13,9 @@ from csli.data.masks import Mask
 from csli.data.resample import resample
 from csli.learning.tokens import unit
 from csli.networks.detr import Detections
-from csli.networks.sam import Embedding, Sam
+from csli.networks.sam import Candidates
 from csli.sources.candidates import GRID
+from csli.sources.feature_cache import FeatureCache
 from csli.sources.semantic.class_regions import find_regions
 
 PLAUSIBLE = 0.08
@@ -109,14 +110,14 @@ def unsure_detections(outputs: Outputs, wanted: np.ndarray) -> np.ndarray:
     return np.array(rows[:_MOST_SOUGHT], int)
 
 
-def from_detections(outputs: Outputs, rows: np.ndarray, sam: Sam, embedding: Embedding) -> Prompts:
+def from_detections(outputs: Outputs, rows: np.ndarray, features: FeatureCache) -> Prompts:
     boxes, chances = (part[rows] for part in outputs.detections)
-    masks = sam.from_boxes(embedding, boxes, four=True)
+    masks = _masks_in(boxes, features)
     return Prompts(boxes, chances, chances.argmax(axis=1), np.ones(len(rows), bool), *masks)
 
 
 def from_regions(
-    outputs: Outputs, wanted: np.ndarray, detected: Prompts, sam: Sam, embedding: Embedding
+    outputs: Outputs, wanted: np.ndarray, detected: Prompts, features: FeatureCache
 ) -> Prompts:
     """For the class map's largest regions, unless the detector has much the same box."""
     found = find_regions(outputs.class_map)
@@ -127,7 +128,7 @@ def from_regions(
     alike = box_overlaps(boxes[:, None], detected.boxes) * (classes[:, None] == detected.classes)
     is_new = ~((alike > _SAME_BOX) & (detected.chance > _SURE)).any(axis=1)
     boxes, classes = boxes[is_new], classes[is_new]
-    masks = sam.from_boxes(embedding, boxes, four=True)
+    masks = _masks_in(boxes, features)
     return Prompts(boxes, outputs.chances_in(boxes), classes, np.zeros(len(boxes), bool), *masks)
 
 
@@ -139,3 +140,10 @@ def from_masks(outputs: Outputs, masks: Sequence[Mask]) -> Prompts:
     logits = np.repeat(own.astype(np.float32) * 16 - 8, 4, axis=1)
     quality = np.full((count, 4), _USUAL_QUALITY)
     return Prompts(boxes, chances, chances.argmax(axis=1), np.zeros(count, bool), logits, quality)
+
+
+def _masks_in(boxes: np.ndarray, features: FeatureCache) -> Candidates:
+    """A picture with no box is spared SAM's encoder."""
+    if not len(boxes):
+        return Candidates(np.zeros((0, 4, *_CELLS), np.float32), np.zeros((0, 4), np.float32))
+    return features.sam.from_boxes(features.embedding(), boxes, four=True)

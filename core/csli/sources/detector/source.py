@@ -22,7 +22,6 @@ from csli.sources.detector.views import VIEWS, averaged
 from csli.sources.feature_cache import FeatureCache
 from csli.sources.plugins import PlugIn
 from csli.utils.serialization import digest_of
-from csli.utils.threads import together
 
 
 class DetectorSource(EvidenceSource):
@@ -52,11 +51,9 @@ class DetectorSource(EvidenceSource):
     def outputs(self, features: FeatureCache) -> Outputs:
         heads = self.model.heads
 
-        def recognise() -> tuple[Detections, list[np.ndarray]]:
-            return self.detect(features), [features.layers(*view) for view in self._views.class_map]
-
         features.progress("Recognising classes", 0.0)
-        detections, layers = together(recognise, features.embedding)[0]
+        detections = self.detect(features)
+        layers = [features.layers(*view) for view in self._views.class_map]
         mapped = counterparts(self.known, heads.mapped)
         planes = [1 + heads.mapped.index(mapped[n]) if n in mapped else 0 for n in self.known]
         class_map = mean_class_map(heads.class_head, layers)
@@ -64,11 +61,10 @@ class DetectorSource(EvidenceSource):
         return Outputs(self.known, detections, class_map, np.array(planes), tokens)
 
     def prompts(self, features: FeatureCache, outputs: Outputs) -> Prompts:
-        features.progress("Finding outlines", 0.7)
-        networks = (features.sam, features.embedding())
+        features.progress("Finding outlines", 0.5)
         rows = prompts.likely_detections(outputs, self._wanted)
-        detected = prompts.from_detections(outputs, rows, *networks)
-        return detected + prompts.from_regions(outputs, self._wanted, detected, *networks)
+        detected = prompts.from_detections(outputs, rows, features)
+        return detected + prompts.from_regions(outputs, self._wanted, detected, features)
 
     def collect(self, features: FeatureCache) -> Evidence:
         outputs = self.outputs(features)
@@ -78,14 +74,11 @@ class DetectorSource(EvidenceSource):
     def seek(self, features: FeatureCache, name: str) -> Evidence | None:
         """The detector's less sure boxes too."""
         outputs, sought = self.outputs(features), np.array([n == name for n in self.model.names])
-        networks, rows = (
-            (features.sam, features.embedding()),
-            prompts.unsure_detections(outputs, sought),
-        )
-        detected = prompts.from_detections(outputs, rows, *networks)
+        rows = prompts.unsure_detections(outputs, sought)
+        detected = prompts.from_detections(outputs, rows, features)
         likeliest = np.flatnonzero(sought)[detected.chances[:, sought].argmax(axis=1)]
         detected = replace(detected, classes=likeliest)
-        regions = prompts.from_regions(outputs, sought, detected, *networks)
+        regions = prompts.from_regions(outputs, sought, detected, features)
         return self.evidence(features, outputs, detected + regions, also=sought)
 
     def evidence(
@@ -141,7 +134,8 @@ class DetectorSource(EvidenceSource):
 
     def _class_map(self, outputs: Outputs) -> np.ndarray:
         """Of the classes that are wanted, and that the user draws as the class map does."""
-        is_plain = [kind not in self.model.adjustments for kind in range(len(self.known))]
+        is_plain = np.ones(len(self.known), bool)
+        is_plain[[kind for kind, own in self.model.adjustments.items() if len(own.outline)]] = False
         shares = self._to_classes * (is_plain & (outputs.planes > 0))[:, None]
         planes = np.tensordot(shares.T, outputs.class_map[outputs.planes], 1)
         return np.concatenate([1 - planes.sum(axis=0, keepdims=True), planes])
