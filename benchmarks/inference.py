@@ -4,6 +4,7 @@ python benchmarks/inference.py DATA
 
 DATA holds `domains`, `nuclei`, `voc` and `coco-val`. Models learn from `train`, and every `val`
 picture is scored, at the evidence's size. The greedy baselines are tuned on those very pictures.
+The rows that leave a part out give the change in PQ, on every fourth picture.
 """
 
 import sys
@@ -75,8 +76,9 @@ def measure(categories, cases):
     default = csli.Settings()
     rows = {"Inference": quality(categories, cases, default)}
     rows["With the true counts"] = quality(categories, cases, default, counted=True)
+    usual = quality(categories, some := cases[::4], default)
     for title, changes in WITHOUT.items():
-        rows[f"Without {title}"] = quality(categories, cases, replace(default, **changes))
+        rows[f"Without {title}"] = quality(categories, some, replace(default, **changes)) - usual
     return rows, [quality(categories, cases, settings) for settings in GREEDY]
 
 

@@ -21,7 +21,7 @@ from csli.utils.files import PICTURE_SUFFIXES, PROJECT_FILE, data_folder
 from csli.utils.text import counted, listed
 from csli.workflows.merge import adopt_classes
 
-_DEMO_FILES = ("astronaut", "camera", "chelsea", "coffee", "coins", "motorcycle_left")
+_DEMO_FILES = ("camera", "chelsea", "coffee", "coins", "motorcycle_left")
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from csli import Annotation, Category, Mask, Object, Project
 from csli.data.class_names import EVERYDAY, VOC, counterparts
 from csli.data.masks import overlaps
 from csli.networks.detr import Detections
+from csli.project import edits
 from csli.sources.detector.views import averaged
 from csli.sources.feature_cache import Networks
 
@@ -44,7 +45,7 @@ def test_the_detector_is_not_loaded_for_a_project_with_none_of_its_classes(photo
     monkeypatch.setattr(Networks, "detector", lambda *_: pytest.fail("the detector was loaded"))
     with Project(photos) as project:
         pet = csli.Item(project.classes.add("pet"), Mask.from_array(data.chelsea()[..., 0] > 120))
-        project.edit("2 cat.png", "Paint", lambda sheet: sheet.with_items([pet]))
+        project.edit("2 cat.png", "Paint", lambda sheet: edits.mark_done(sheet.with_items([pet])))
         model = csli.project_model(project)
     assert model.names == ["pet"] and csli.Pipeline(model).segment(data.chelsea())
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import connected_components
 
 from csli.data.dataset import Object
 from csli.data.evidence import Evidence
@@ -43,7 +44,12 @@ class Groups:
         evidence = self._evidence
         rows = np.flatnonzero(evidence.scores.max(axis=1, initial=0) >= Settings().least_score)
         covered = paint([evidence.proposals[n].mask for n in rows], [1] * len(rows), evidence.shape)
-        return ndimage.label(covered, np.ones((3, 3)))[0]
+        parts, count = ndimage.label(covered, np.ones((3, 3)))
+        # A proposal in several pieces joins their groups.
+        spans = [np.unique(evidence.proposals[row].mask.select(parts)) for row in rows]
+        links = np.reshape([(own[0], n) for own in spans for n in own], (-1, 2)).astype(int)
+        graph = sparse.coo_array((np.ones(len(links)), links.T), (count + 1, count + 1))
+        return connected_components(graph, directed=False)[1][parts]
 
     @cached_property
     def _of_proposals(self) -> np.ndarray:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from csli.data.dataset import category_index
 from csli.data.evidence import Evidence, Proposal
 from csli.inference.run import infer, last_step
 from csli.inference.steps import Step
@@ -19,7 +18,7 @@ from csli.utils.progress import Progress
 _DOUBTFUL = 0.65
 
 Sought = tuple[int, np.ndarray]
-"""The id of the first new proposal, and the scores of all for the class."""
+"""The id of the first new proposal, and the scores of all."""
 
 
 class Recount:
@@ -40,9 +39,10 @@ class Recount:
             proposals = self._proposals
         if not (sought := {name: own for name, own in found.items() if own}):
             return None
+        is_fixed = [category.name in result.scene.counts for category in evidence.categories]
         scores = np.pad(evidence.scores, [(0, len(proposals) - len(evidence.scores)), (0, 0)])
-        for name, (first, own) in sought.items():
-            scores[first : first + len(own), category_index(evidence.categories, name)] = own
+        for first, own in sought.values():
+            scores[first : first + len(own)] = own * is_fixed
         title = f"After looking harder for {', '.join(sought)}"
         return replace(evidence, proposals=proposals, scores=scores, title=title)
 
@@ -64,15 +64,17 @@ class Recount:
     def _seek(self, name: str, evidence: Evidence, progress: Progress) -> Sought | None:
         if name not in self._sought:
             progress(f"Looking harder for {name}", 0.5)
+            # The job that collected the evidence is over, and its progress would cancel this one.
+            self._features.progress = progress
             knowing = (s for s in self._sources if name in {c.name for c in s.categories})
             found = next(
                 filter(None, (source.seek(self._features, name) for source in knowing)), None
             )
             found = found and found.conformed(evidence.shape, evidence.categories)
-            self._sought[name] = self._added(found, name) if found else None
+            self._sought[name] = self._added(found) if found else None
         return self._sought[name]
 
-    def _added(self, found: Evidence, name: str) -> Sought:
-        category, first = category_index(found.categories, name), len(self._proposals)
+    def _added(self, found: Evidence) -> Sought:
+        first = len(self._proposals)
         self._proposals += tuple(replace(p, noise=p.noise or found.noise) for p in found.proposals)
-        return first, found.scores[:, category]
+        return first, found.scores

@@ -19,7 +19,7 @@ _RELAXED_SHARE = 0.1
 _DETECTIONS = 7
 # Growing past the seed must be cheap, or a missed part is better explained as one more object.
 _OUTSIDE_SEED = 0.1
-_IF_EXACT = 0.3
+_IF_EXACT = 0.6
 """On the regulariser: exact scores can be trusted to lead far from a seed."""
 
 

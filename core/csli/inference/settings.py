@@ -68,7 +68,7 @@ class Settings:
         0.5, "q", "Geometric prior on counts; higher means fewer objects.", (0, 0.999)
     )
     regulariser: float = _paper(
-        80.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
+        40.0, "Regulariser", "Multiplies eq. 27's λ₂, the pull of θ to its seed or to 0.", (0, 1000)
     )
     least_score: float = _paper(
         0.1, "Least score", "Proposals scored below this for a class take no part.", (0.001, 1)

@@ -17,6 +17,7 @@ _LARGEST_PART, _NEARBY = 0.8, 0.1
 _LEAST_PIECE, _WHOLE, _LIKELY_PIECE = 0.15, 0.75, 0.6
 """The shares of an object that make a piece, and that pieces must cover to replace it; and the
 score that a piece needs to be cut from an object that stays."""
+_AGREED = 0.2
 _PRIOR, _EVEN, _SHORTFALL = 4.0, 0.4, 0.25
 """The prior's weight; the score at which it is 0; and how much it counts below that."""
 
@@ -37,6 +38,7 @@ class Starts:
         self._block = block
         self._shared = shared_areas(block.members, block.sizes)
         self._areas = self._shared.diagonal()
+        self._is_fixed = block.scene.fixed_count(block.clusters[0].category) is not None
         self.has_prior = block.scene.settings.seed_prior and not block.is_exact
         self._sequences = [self._greedy([n]) for n in range(min(_FIRST_CHOICES, len(block.rows)))]
 
@@ -52,7 +54,19 @@ class Starts:
         block = self._block
         kept = 1 if anchors is None else block.sizes @ anchors / self._areas[seeds]
         leads = block.expected[seeds] * kept - _EVEN
-        return _PRIOR * float(leads @ np.maximum(leads, -_SHORTFALL * leads))
+        merit = _PRIOR * leads @ np.maximum(leads, -_SHORTFALL * leads)
+        return float(merit + _AGREED * self._is_fixed * np.sum(kept * self._agreement[seeds]))
+
+    @cached_property
+    def _agreement(self) -> np.ndarray:
+        """Under a fixed count the scores were wrong, but many equal proposals mark an object."""
+        return np.log((pair_overlaps(self._shared) ** 12).sum(axis=1))
+
+    def _equal_parts(self, count: int) -> list[int]:
+        """Proposals that others agree on, each about an equal share of the likely objects."""
+        share = self._areas[self.likely if len(self.likely) else [0]].sum() / count
+        order = np.argsort(2 * np.abs(np.log(self._areas / share)) - self._agreement)
+        return self._greedy([order[0]], order)
 
     @cached_property
     def likely(self) -> np.ndarray:
@@ -79,10 +93,11 @@ class Starts:
                 starts[frozenset(chosen)] = Start(name, np.array(chosen), anchors, true_positive)
         return list(starts.values())
 
-    def _greedy(self, first: list[int]) -> list[int]:
-        """These, and then again and again the best proposal that is hardly covered."""
+    def _greedy(self, first: list[int], order: np.ndarray | None = None) -> list[int]:
+        """These, and then again and again the first proposal in `order` that is hardly covered."""
+        order = np.arange(len(self._areas)) if order is None else order
         chosen, covered = list(first), self._shared[first].sum(axis=0)
-        while (free := np.flatnonzero(covered <= _MOST_COVERED * self._areas)).size:
+        while (free := order[(covered <= _MOST_COVERED * self._areas)[order]]).size:
             chosen.append(int(free[0]))
             covered += self._shared[free[0]]
         return chosen
@@ -94,6 +109,7 @@ class Starts:
         for row in np.flatnonzero(parts.any(axis=0))[: _FIRST_CHOICES + len(fewer)].tolist():
             others = [seed for seed, holds in zip(fewer, parts[:, row], strict=True) if not holds]
             sequences.append(self._greedy([*others, row]) if row not in fewer else [])
+        sequences += [self._equal_parts(count)] if self._is_fixed else []
         options = [rows[:count] for rows in (*sequences, self._greedy(fewer)) if len(rows) >= count]
         options.sort(key=self.merit, reverse=True)
         return next((rows for rows in options if not self._shreds(fewer, rows)), [])
@@ -108,7 +124,7 @@ class Starts:
             if old in after:
                 is_sound = (pieces >= _LIKELY_PIECE).all()
             else:
-                is_sound = shares[is_piece].sum() >= _WHOLE and pieces.min() >= scores[old] / 2
+                is_sound = shares.sum() >= _WHOLE and scores[seeds] @ (shares > 0.02) >= scores[old]
             if not is_sound and scores[old] >= self._block.scene.settings.seed_score:
                 return True
         return False

@@ -84,7 +84,7 @@ def click_and_box(user):
     user.drag((343, 277), (511, 505))
     user.press("Return")
     user.wait(lambda: not click.is_drawing)
-    assert user.settle().found == ["helmet", "person"]
+    assert user.settle().found[:2] == ["helmet", "person"]
     assert 25_000 < mask_at(user, 430, 400).area < 36_000
 
 

@@ -14,8 +14,8 @@ def test_a_window_without_the_debugger_annotates(launch, photos):
     user = launch(photos, features=[f for f in FEATURES if f is not debugger.install]).settle()
     assert user.playback is None and "theta" not in user.window.commands
     assert user.found == ["cat", "person"] and "Stopped" not in user.part(Activity).label.text()
-    user.part(CountPanel).rows["person"].count.stepUp()
-    assert user.settle().found == ["cat", "person", "person"]
+    user.part(CountPanel).rows["person"].count.stepDown()
+    assert user.settle().found == ["cat"]
     user.click(150, 160)
     user.press("E")
     user.drag((150, 160), (150, 170))

@@ -22,7 +22,7 @@ PLAUSIBLE = 0.08
 """The least chance at which a class is considered for a box."""
 _LEAST_CHANCE, _SURE, _SAME_BOX = 0.4, 0.7, 0.7
 _MOST_DETECTIONS, _MOST_REGIONS, _MOST_SOUGHT = 40, 6, 24
-_LEAST_SOUGHT = 1e-4
+_LEAST_SOUGHT = 1e-3
 _USUAL_QUALITY = 0.8
 _CELLS = (GRID, GRID)
 
@@ -101,10 +101,10 @@ def likely_detections(outputs: Outputs, wanted: np.ndarray) -> np.ndarray:
 
 
 def unsure_detections(outputs: Outputs, wanted: np.ndarray) -> np.ndarray:
-    """The rows of the likeliest of these classes, however unlikely, without near copies."""
+    """The rows of the likeliest of these classes, and then of any, without near copies."""
     boxes, chances = outputs.detections
-    chance, rows = chances[:, wanted].max(axis=1), list[int]()
-    for row in np.argsort(-chance)[: np.count_nonzero(chance >= _LEAST_SOUGHT)].tolist():
+    merit, rows = chances[:, wanted].max(axis=1) + PLAUSIBLE * chances.max(axis=1), list[int]()
+    for row in np.argsort(-merit)[: np.count_nonzero(merit >= _LEAST_SOUGHT)].tolist():
         if not (box_overlaps(boxes[row], boxes[rows]) > _SAME_BOX).any():
             rows.append(row)
     return np.array(rows[:_MOST_SOUGHT], int)

@@ -23,6 +23,9 @@ from csli.sources.feature_cache import FeatureCache
 from csli.sources.plugins import PlugIn
 from csli.utils.serialization import digest_of
 
+_MISNAMED = 0.05
+"""The share of its score that any object keeps for a class that the user says is there."""
+
 
 class DetectorSource(EvidenceSource):
     """`proposers` add their masks to SAM's."""
@@ -94,6 +97,8 @@ class DetectorSource(EvidenceSource):
             others = prompts.from_masks(outputs, [proposal.mask for proposal in foreign])
             found = Outlined.of(outputs, boxes, heads.outliner, others)
             masks, scores = self._adjusted(found, features, found.scores(heads.regressor, also))
+            if also is not None:
+                scores = np.maximum(scores, _MISNAMED * scores.max(axis=1, keepdims=True) * also)
             proposals = [self._proposal(found, row, mask) for row, mask in enumerate(masks)]
             for row, given in enumerate(foreign, len(boxes)):
                 proposals[row] = replace(given, noise=heads.map_noise)

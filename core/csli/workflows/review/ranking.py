@@ -68,6 +68,9 @@ def _at_own_rates(chances: np.ndarray, learned: np.ndarray) -> np.ndarray:
         own = chances * rates / learned + 1e-12
         own /= own.sum(axis=1, keepdims=True)
         rates = (own.sum(axis=0) + _USUAL_LABELS * learned) / (len(own) + _USUAL_LABELS)
+        # Where everything looks wrong, it is more likely the model that is.
+        rates[1:] = np.minimum(rates[1:], learned[1:])
+        rates[0] = 1 - rates[1:].sum()
     return own
 
 
