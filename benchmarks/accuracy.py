@@ -1,12 +1,9 @@
 """Several kinds of inference on the same evidence, with the starter model.
 
 python benchmarks/accuracy.py DATASET [--split val] [--quality best]
-
-Of a data set with COCO's classes, those that VOC lacks count as background.
 """
 
 import argparse
-from dataclasses import replace
 
 import csli
 from csli.metrics.panoptic import Tally, has_touching_objects
@@ -15,25 +12,10 @@ from csli.workflows.evaluation import counts_of
 # Each is the settings, and what is taken from the truth.
 VARIANTS = {
     "Full inference": ({}, ""),
-    "Greedy NMS": ({"method": "nms"}, ""),
-    "Sequential baseline": ({"method": "sequential"}, ""),
     "Full inference, true counts": ({}, "counts"),
     "Full inference, true overlaps": ({}, "overlaps"),
     "Greedy NMS, true overlaps": ({"method": "nms"}, "overlaps"),
 }
-VOC_NAMES = {
-    "airplane": "aeroplane",
-    "couch": "sofa",
-    "dining table": "diningtable",
-    "motorcycle": "motorbike",
-    "potted plant": "pottedplant",
-    "tv": "tvmonitor",
-}
-
-
-def in_voc_classes(truth, names):
-    renamed = (replace(o, category=VOC_NAMES.get(o.category, o.category)) for o in truth.objects)
-    return replace(truth, objects=tuple(item for item in renamed if item.category in names))
 
 
 def main():
@@ -42,12 +24,12 @@ def main():
     parser.add_argument("--split")
     parser.add_argument("--quality", default="fast")
     options = parser.parse_args()
-    dataset, pipeline = csli.read_dataset(options.dataset), csli.Pipeline(quality=options.quality)
+    dataset = csli.read_dataset(options.dataset)
+    pipeline = csli.Pipeline(quality=options.quality).only(c.name for c in dataset.categories)
     categories = pipeline.categories
     tallies = {name: (Tally(categories), Tally(categories)) for name in VARIANTS}
     for sample in (dataset.split(options.split) if options.split else dataset).samples:
         picture, truth = sample.load()
-        truth = in_voc_classes(truth, pipeline.model.names)
         analysis, touching = pipeline.analyse(picture), has_touching_objects(truth)
         exact = analysis.with_true_overlaps(truth)
         for name, (changes, given) in VARIANTS.items():

@@ -188,12 +188,10 @@ def main():
         (folder := scratch / "pictures").mkdir()
         for number, sample in enumerate(samples):
             shutil.copyfile(sample.path, folder / f"{number}{sample.path.suffix}")
-        if options.learn:
-            context.model.learns, trainer = True, driver.window.findChild(Trainer)
-            with csli.Project(folder) as project:
-                project.start_with(dataset.categories)
-                for category in dataset.categories:
-                    project.classes.named(category.name) or project.classes.add(category.name)
+        context.model.learns, trainer = options.learn, driver.window.findChild(Trainer)
+        with csli.Project(folder) as project:
+            for category in dataset.categories:
+                project.classes.add(category.name, category.stuff)
         driver.time(partial(context.projects.open, folder), lambda: context.document.sheet)
         driver.toolbox.choose("click")
         for number, sample in enumerate(samples):

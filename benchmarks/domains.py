@@ -2,8 +2,8 @@
 
 python benchmarks/domains.py DOMAINS [--plot CURVES.svg] [--counts 1 3 10]
 
-Each folder in DOMAINS has a train.json and a val.json. Every val picture is scored. The greedy
-row selects from the same evidence, and the last table sets confidence against being right.
+Each folder in DOMAINS has a train.json and a val.json. Every val picture is scored. The last
+table sets confidence against being right.
 """
 
 import argparse
@@ -17,7 +17,6 @@ import csli
 from csli.io.cache import DiskCache
 from csli.metrics.panoptic import Tally, match
 
-GREEDY = csli.Settings(method="nms", seed_score=0.45)
 BINS = (0, 0.5, 0.7, 0.9, 1.01)
 
 
@@ -32,20 +31,18 @@ def domains(folder):
 
 
 def score(train, val, counts):
-    """For each count: PQ, greedy PQ, and each object's confidence with whether it is right."""
+    """For each count: PQ, and each object's confidence with whether it is right."""
     with TemporaryDirectory() as scratch:
         cache, rows = DiskCache(Path(scratch)), []
         pipeline = csli.Pipeline(disk_cache=cache)
         lessons = [pipeline.study(*sample.load()) for sample in train.samples[: max(counts)]]
         for count in counts:
             taught = pipeline.with_model(csli.learn(lessons[:count], train.categories))
-            tallies, outcomes = (Tally(val.categories), Tally(val.categories)), []
+            tally, outcomes = Tally(val.categories), []
             for picture, truth in (sample.load() for sample in val.samples):
-                analysis = taught.analyse(picture)
-                tallies[0].add(found := analysis.segment(), truth)
-                tallies[1].add(analysis.segment(settings=GREEDY), truth)
+                tally.add(found := taught.segment(picture), truth)
                 outcomes += zip([o.score for o in found], match(found, truth) > 0, strict=True)
-            rows.append((*(tally.summary()["PQ"] for tally in tallies), outcomes))
+            rows.append((tally.summary()["PQ"], outcomes))
     return rows
 
 
@@ -78,14 +75,13 @@ def main():
         results[name] = score(train, val, options.counts)
         print_row(name, [row[0] for row in results[name]])
     by_count = list(zip(*results.values(), strict=True))
-    for column, title in enumerate(("Mean", "Mean, with greedy selection")):
-        print_row(title, [np.mean([row[column] for row in rows]) for rows in by_count])
+    print_row("Mean", [np.mean([row[0] for row in rows]) for rows in by_count])
     print(
         "| Confidence: said, right (objects) |",
         *(f"{a} to {min(b, 1)} |" for a, b in pairwise(BINS)),
     )
     for count, rows in zip(options.counts, by_count, strict=True):
-        said, right = np.array([pair for row in rows for pair in row[2]]).T
+        said, right = np.array([pair for row in rows for pair in row[1]]).T
         groups = [(said >= low) & (said < high) for low, high in pairwise(BINS)]
         cells = [
             f"{said[g].mean():.0%}, {right[g].mean():.0%} ({g.sum()})" if g.any() else ""

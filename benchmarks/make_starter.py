@@ -37,8 +37,8 @@ from csli.sources.feature_cache import FeatureCache, Networks
 from csli.utils.progress import silent
 
 FOLDS = 4
-LEAST_CONFIDENCE = 0.2
-"""Lower than would suit the pooled objects, since PQ weighs rare and hard classes as much."""
+LEAST_CONFIDENCE = (0.2, 0.45)
+"""Without and with the class map's help. The easier a class, the more a false object costs."""
 CLASSES = tuple(map(csli.Category, EVERYDAY))
 MAPPED = tuple(counterparts(VOC, EVERYDAY).values())
 UNFITTED = DetectorHeads(MAPPED, None, None, None, None, None)
@@ -165,8 +165,11 @@ def calibrated(heads, cases):
         (source_of(heads[c.fold], c.classes).evidence(c.features(), *c.boxes), c.truth)
         for c in cases
     ]
-    fitted = {"calibration": calibrate(evidence, silent)[0], "least_confidence": LEAST_CONFIDENCE}
-    noise, map_noise = (replace(own, **fitted) for own in (heads[0].noise, heads[0].map_noise))
+    calibration, _ = calibrate(evidence, silent)
+    noise, map_noise = (
+        replace(own, calibration=calibration, least_confidence=least)
+        for own, least in zip((heads[0].noise, heads[0].map_noise), LEAST_CONFIDENCE, strict=True)
+    )
     return [replace(own, noise=noise, map_noise=map_noise) for own in heads]
 
 

@@ -1,4 +1,4 @@
-"""Our counterparts of the first paper's Tables 1, 4 and 5, by class, for both front ends.
+"""Our counterparts of the first paper's Tables 1, 4, 5 and 6, by class, for both front ends.
 
 python benchmarks/paper_tables.py VOC_FOLDER MSRC_FOLDER --out tables.md
 """
@@ -18,7 +18,8 @@ from csli.inference.partition import identifiable_partition
 from csli.metrics.panoptic import Tally, scored_overlaps
 
 PAPER, OURS = csli.Settings.preset("paper"), csli.Settings()
-FRONT_ENDS = {"o2p": "CPMC and O2P", "dinov2": "DINOv2 and SAM"}
+FRONT_ENDS = {"o2p": "CPMC and O2P", "dinov2": "The networks"}
+SHIPPED = {"o2p": None, "dinov2": "voc"}
 TABLE_4 = {
     "NMS": replace(PAPER, method="nms"),
     "Sequential": replace(PAPER, method="sequential"),
@@ -27,9 +28,10 @@ TABLE_4 = {
     "Full": PAPER,
     "Our defaults": OURS,
 }
-THRESHOLDS = {"o2p": 0.22, "dinov2": OURS.seed_score}
+THRESHOLDS = {"o2p": 0.22, "dinov2": 0.4}
 """The baselines' least score, fitted on `train`."""
 UNLABELLED = 255
+TEXTURES = ("grass", "sky", "water", "road", "flower", "book")
 
 
 def best_proposals(analysis, truth):
@@ -103,7 +105,17 @@ def msrc_table(dataset, folder, source):
             fifth[f"Original, {name}"].add(objects, original)
     means = {"Average": "mean class accuracy", "Global": "global accuracy"}
     columns = dict(sorted(fifth.items()))
-    return ["### Table 5: accuracy on MSRC-21 `test`", table(columns, "accuracy", means)]
+    sixth = ["| | Objects | Textures |", "| --- | ---: | ---: |"]
+    for title, tally in columns.items():
+        rows = tally.by_class().items()
+        groups = ([row["accuracy"] for n, row in rows if (n in TEXTURES) == t] for t in (0, 1))
+        sixth.append(f"| {title} | {' | '.join(f'{np.mean(own):.1f}' for own in groups)} |")
+    return [
+        "### Table 5: accuracy on MSRC-21 `test`",
+        table(columns, "accuracy", means),
+        "### Table 6: the same, by kind of class",
+        "\n".join(sixth),
+    ]
 
 
 def table(columns, measure, means):
@@ -130,7 +142,9 @@ def main():
         pipeline = csli.PaperPipeline if name == "o2p" else csli.Pipeline
         parts.append(f"## {FRONT_ENDS[name]}")
         if "voc" in options.sets:
-            parts += voc_tables(csli.read_dataset(options.voc), pipeline(), THRESHOLDS[name])
+            parts += voc_tables(
+                csli.read_dataset(options.voc), pipeline(SHIPPED[name]), THRESHOLDS[name]
+            )
         if "msrc" in options.sets:
             dataset = csli.read_dataset(options.msrc)
             train = csli.train_o2p if name == "o2p" else csli.train

@@ -10,19 +10,25 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy import ndimage
 from skimage.segmentation import felzenszwalb
 
+from csli import Pipeline
+from csli.data.masks import overlaps, paint
 from csli.data.pictures import read_picture
+from csli.data.resample import positive_part
 from csli.metrics.regions import ScaleTally, score_regions, score_tables, shared_pixels
+from csli.sources.regions.automatic_masks import AutomaticMasks
 from csli.sources.regions.bsds import bsds_split, read_segmentations
 from csli.sources.regions.sampler import sample
 from csli.sources.regions.segmenter import RegionFinder
 from csli.sources.regions.settings import DEFAULT_LEVEL, VARIANTS, RegionSettings
 
-# Each method's scales. The first is its default, which was chosen on the training pictures.
+# Each method's scales. The first is its default, chosen on the training pictures but for SAM.
 LEVELS = [DEFAULT_LEVEL, *np.arange(0.05, 1, 0.05)]
 FACTORS = [1, 0.125, 0.25, 0.5, 2, 4, 8]
 FELZENSZWALB = [(500, 500), (100, 500), (200, 1000), (300, 500), (500, 2000), (1500, 2000)]
+QUALITIES = [0.7, 0.4, 0.5, 0.6, 0.8, 0.85, 0.9]
 PUBLISHED = {
     "RIS": "0.52 | | 0.77 | | 1.99 |",
     "RIS+H": "0.55 | 0.60 | 0.80 | 0.84 | 1.82 | 1.63",
@@ -34,7 +40,21 @@ PUBLISHED = {
 }
 
 
-def scores_by_method(finder, picture, truths):
+def sam_alone(masks, picture, least):
+    """SAM's good masks, less near copies, the small on top. Gaps go to the nearest."""
+    order = np.argsort(-masks.quality)[: max(np.count_nonzero(masks.quality >= least), 1)]
+    kept = []
+    for mask in (positive_part(masks.logits[row], picture.shape[:2]) for row in order):
+        kept += [mask] * bool(overlaps([mask], kept).max(initial=0) < 0.7)
+    kept.sort(key=lambda mask: -mask.area)
+    labels = paint(kept, range(1, 1 + len(kept)), picture.shape[:2])
+    opened = ndimage.binary_opening(labels == 0, np.ones((7, 7)))
+    labels[opened] = len(kept) + ndimage.label(opened)[0][opened]
+    return labels[*ndimage.distance_transform_edt(labels == 0, None, False, True)]
+
+
+def scores_by_method(finder, features, truths):
+    picture = features.picture
     analysis = finder.analyse(picture)
     merged = analysis.solve()
     tables = [shared_pixels(merged.superpixels.labels, truth) for truth in truths]
@@ -48,15 +68,17 @@ def scores_by_method(finder, picture, truths):
         scales = [RegionSettings(variant=name, high=n * high, low=n * low) for n in factors]
         yield name.upper(), [score(analysis.solve(settings).parts()) for settings in scales]
     yield "Learned boundaries", [score(merged.parts(level)) for level in LEVELS]
+    masks = AutomaticMasks.of(features)
+    yield "SAM alone", [score_regions(sam_alone(masks, picture, n), truths) for n in QUALITIES]
     peers = (felzenszwalb(picture, scale, 0.8, least) for scale, least in FELZENSZWALB)
     yield "Felzenszwalb", [score_regions(regions, truths) for regions in peers]
 
 
 def print_table(folder, split="test"):
-    finder, tallies = RegionFinder(), {}
+    finder, pipeline, tallies = RegionFinder(), Pipeline(), {}
     for picture, truth in bsds_split(Path(folder), split):
         truths = read_segmentations(truth)
-        for name, scores in scores_by_method(finder, read_picture(picture), truths):
+        for name, scores in scores_by_method(finder, pipeline.features(picture), truths):
             tallies.setdefault(name, ScaleTally()).add(scores, sum(t.size for t in truths))
     columns = [" ".join(pair) for pair in product(("Covering", "PRI", "VoI"), ("ODS", "OIS"))]
     print(f"| | {' | '.join(columns)} | At the default |\n{'| --- ' * 8}|")

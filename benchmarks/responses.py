@@ -25,7 +25,7 @@ from driver import driven_window
 SHAPES = {0.2: (375, 500), 2: (1200, 1600), 24: (4000, 6000)}
 COUNTS = (1, 30, 1000)
 # These need the networks, or leave the picture, or are no answer to a key.
-LEFT_OUT = {"click", "region", "regions", "adopt_classes", "rerun", "cancel", "play", "restart"}
+LEFT_OUT = {"click", "region", "regions", "choose_classes", "rerun", "cancel", "play", "restart"}
 TOOLS = ("brush", "eraser", "polygon", "lasso", "snap", "scribble", "split")
 
 
@@ -83,7 +83,7 @@ class Responses:
                 self.time("Panel", tabs.tabText(index), partial(tabs.setCurrentIndex, index))
         window.commands["debugger"].trigger()
         self.select()
-        self.time("Engine", "answer an edit", window.commands["accept"].trigger)
+        self.time("Engine", "answer an edit, and replay it all", window.commands["accept"].trigger)
 
     def select(self):
         document = self.context.document

@@ -37,7 +37,7 @@ def main() -> None:
     options = parser.parse_args()
     names = (options.voc / "ImageSets/Segmentation/train.txt").read_text().split()
     networks = {exact: (Dino(exact=exact), Sam(exact=exact)) for exact in (True, False)}
-    head = Model.load(None).components[0].class_head
+    head = Model.load(None).components[0].heads.class_head
     found = defaultdict(list)
     for name in names[:: len(names) // options.limit][: options.limit]:
         picture = read_picture(options.voc / f"JPEGImages/{name}.jpg")

@@ -26,12 +26,13 @@ _CREDITS = """
 <p><b>Papers.</b> Li, Carreira, Lebanon and Sminchisescu, <i>Composite Statistical Learning and
 Inference for Semantic Segmentation</i>. Wu, Zhu and Tu, <i>Reverse Image Segmentation: A High-Level
 Solution to a Low-Level Task</i>.</p>
-<p><b>Networks.</b> DINOv2-S and SAM 2.1 tiny, from Meta, under the Apache 2.0 licence.</p>
+<p><b>Networks.</b> DINOv2-S, SAM 2.1 tiny and DETR, from Meta, under the Apache 2.0 licence.</p>
 <p><b>Data.</b> The models that come with CSLI learned from PASCAL VOC (Everingham, Van Gool,
 Williams, Winn, Zisserman and the VOC annotators), MSRC-21 (Shotton, Winn, Rother and Criminisi;
 clean labels by Malisiewicz and Efros), Stanford Background (Gould, Fulton and Koller), BSDS300
-(Martin, Fowlkes, Tal and Malik) and the 2018 Data Science Bowl's nuclei (Caicedo et al.), or were
-measured on them. The demo's pictures come with scikit-image.</p>
+(Martin, Fowlkes, Tal and Malik), COCO (Lin et al.), the 2018 Data Science Bowl's nuclei (Caicedo
+et al.) and the other sets that the manual credits, or were measured on them.
+The demo's pictures come with scikit-image.</p>
 <p><b>Built on</b> Qt for Python (LGPL 3), ONNX Runtime, NumPy, SciPy and scikit-image.</p>
 """
 

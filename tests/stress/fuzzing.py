@@ -185,7 +185,7 @@ def check_pictures(folder, share):
 
 def check_own_files(folder, share):
     csli.Settings().save(settings := folder / "settings.json")
-    csli.Model.load().components[0].noise.save(noise := folder / "noise.json")
+    csli.Model.load().components[0].heads.noise.save(noise := folder / "noise.json")
     csli.Model.load().save(model := folder / "model.csli")
     dataset, _ = small_dataset(folder)
     with csli.Project(folder) as project:

@@ -1,6 +1,7 @@
 """Giving an owner to the superpixels that labelling left out, where they cannot be background."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -15,20 +16,22 @@ def fill_gaps(
     """Objects' superpixels, by id, with the gaps between them shared out.
 
     Stuff takes a gap in which it is the likeliest label. Where the class map has no background,
-    every gap goes to the likeliest class that has an object, and of those to the nearest.
+    every gap goes to the likeliest class that has an object, and of those to the nearest. Without
+    the setting `fill`, only that is done, and the scores stand in for the class map.
     """
     class_map, partition = scene.evidence.class_map, scene.partition
-    if class_map is None or not scene.settings.fill:
+    if class_map is None:
         return dict(segments)
-    is_full = class_map[0].max() < _NO_BACKGROUND
-    ids = [n for n in segments if is_full or scene.evidence.categories[categories[n]].stuff]
+    is_full, classes = class_map[0].max() < _NO_BACKGROUND, scene.evidence.categories
+    ids = [n for n in segments if is_full or (scene.settings.fill and classes[categories[n]].stuff)]
     if not ids:
         return dict(segments)
     gaps = partition.members.max(axis=0)
     gaps[np.concatenate(list(segments.values()))] = False
     for pin in scene.pins:
         gaps[pin.outside.select(partition.labels)] = False
-    fractions = np.stack([scene.class_fractions(categories[number]) for number in ids])
+    chances = scene.class_fractions if scene.settings.fill else partial(_votes, scene)
+    fractions = np.stack([chances(categories[number]) for number in ids])
     if not is_full:
         gaps &= fractions.max(axis=0) > 0.5
     # Proposals that hold much of an object and a gap show that the two belong together.
@@ -41,3 +44,11 @@ def fill_gaps(
         for place, number in enumerate(ids)
     }
     return {**segments, **filled}
+
+
+def _votes(scene: Scene, category: int) -> np.ndarray:
+    """Each superpixel's share in the class's scores. A small proposal says more about each."""
+    seen = scene.observations
+    rows = seen.category == category
+    members = seen.members[rows]
+    return (seen.score[rows] ** 2 / (members @ scene.partition.sizes)) @ members + 1e-12

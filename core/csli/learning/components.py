@@ -32,7 +32,7 @@ class DetectorHeads:
     noise: NoiseModel
     """For the masks in the detector's boxes."""
     map_noise: NoiseModel
-    """For those that the class map suggests."""
+    """For those that the class map suggests. Its least confidence holds for all its classes."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +23,13 @@ _TYPES = (
 
 
 def _before_seed_prior(header: dict[str, Any], arrays: Arrays) -> Any:
-    """Versions 1 to 3 compared counts by eq. 22 alone."""
+    """Versions 1 to 3 compared counts by eq. 22 alone, and had one more kind of weight."""
+
+    def settings(duplicate_weights: bool, **others: Any) -> Settings:
+        return Settings(**others, seed_prior=False)
+
     makers: dict[str, Any] = {kind.__name__: kind for kind in _TYPES}
-    return decoded(header, arrays, makers | {"Settings": partial(Settings, seed_prior=False)})
+    return decoded(header, arrays, makers | {"Settings": settings})
 
 
 _RUN = RecordFile("run", 4, _TYPES, migrations=dict.fromkeys((1, 2, 3), _before_seed_prior))

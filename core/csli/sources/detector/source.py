@@ -134,7 +134,11 @@ class DetectorSource(EvidenceSource):
         box, variant = found.offers.prompts[row], found.offers.variants[row]
         is_detected = found.prompts.is_detected[box]
         source = ("detector" if is_detected else "class map") + (", SAM alone" if variant else "")
-        noise = None if is_detected else self.model.heads.map_noise
+        heads, noise = self.model.heads, self.model.heads.map_noise
+        if is_detected:
+            is_mapped = found.outputs.planes[found.prompts.classes[box]] > 0
+            least = (noise if is_mapped else heads.noise).least_confidence
+            noise = replace(heads.noise, least_confidence=least)
         return Proposal(mask, source, noise, float(found.prompts.quality[box, max(variant - 1, 0)]))
 
     def _class_map(self, outputs: Outputs) -> np.ndarray:
