@@ -50,10 +50,11 @@ class Responses:
         self.driver, self.window, self.context = driver, driver.window, driver.window.context
         self.times, self.case = defaultdict(dict), None
 
-    def time(self, kind, name, action):
+    def time(self, kind, name, action, is_done=None):
         start = time.process_time()
-        self.driver.time(action, lambda: not self.context.tasks.is_busy())
+        self.driver.time(action, is_done or (lambda: not self.context.tasks.is_busy()))
         self.times[kind, name][self.case] = time.process_time() - start
+        self.driver.rest()
 
     def commands(self, *menus):
         return [
@@ -83,7 +84,8 @@ class Responses:
                 self.time("Panel", tabs.tabText(index), partial(tabs.setCurrentIndex, index))
         window.commands["debugger"].trigger()
         self.select()
-        self.time("Engine", "answer an edit, and replay it all", window.commands["accept"].trigger)
+        accept = window.commands["accept"].trigger
+        self.time("Engine", "answer an edit", accept, lambda: context.predictions.is_finished)
 
     def select(self):
         document = self.context.document

@@ -44,6 +44,7 @@ def install(c: Context) -> None:
     dock.hide()
 
     demo = EmDemo(c.tasks, c.projects, c.model, view, c.notice)
+    playback.finished.connect(demo.explain)
     c.commands.add("File", 2, Command("em_demo", "Open the demo of EM", "", demo.open))
     timeline = _install_timeline(c, playback, regions.steps)
     _install_views(c, timeline, dock)

@@ -27,30 +27,36 @@ class EmDemo(QObject):
         self._tasks, self._projects, self._model = tasks, projects, model
         self._view, self._notice = view, notice
         self._usual: SourceChoice | None = None
+        self._is_explained = True
         projects.changed.connect(self._leave)
 
     def open(self) -> None:
         folder = _folder()
 
-        def write(_: Task) -> SourceChoice:
-            from csli.workflows.em_demo import write_em_demo
+        def write(_: Task) -> tuple[SourceChoice, Path]:
+            from csli.workflows.em_demo import PICTURE, write_em_demo
 
             try:
-                return write_em_demo(folder)
+                return write_em_demo(folder), folder / PICTURE
             except OSError as error:
                 raise CsliError(
                     f"{folder}: the demo cannot be set up ({error.strerror})"
                 ) from error
 
-        def show(choice: SourceChoice) -> None:
+        def show(written: tuple[SourceChoice, Path]) -> None:
+            choice, picture = written
             self._usual = self._usual or self._model.choice
-            self._projects.once_open(self._explain)
-            self._projects.open(folder)
+            self._is_explained = False
+            self._projects.open(picture)
             self._model.switch(choice)
 
         self._tasks.run(Lane.SOURCE, write, show)
 
-    def _explain(self) -> None:
+    def explain(self) -> None:
+        """Once the run has ended, since a new picture clears the notice."""
+        if self._is_explained or not self._usual:
+            return
+        self._is_explained = True
         self._view.mode = View.GREEDY
         self._notice.say(
             "No proposal here is right: each is a piece, or two objects as one. "
@@ -58,7 +64,7 @@ class EmDemo(QObject):
         )
 
     def _leave(self) -> None:
-        if self._usual and self._projects.path != _folder():
+        if self._usual and self._projects.folder != _folder():
             usual, self._usual = self._usual, None
             self._model.switch(usual)
 

@@ -213,9 +213,7 @@ def _pieces(shown: Round, step: Step, state: ObjectState) -> Pane:
     masks = [step.scene.evidence.proposals[piece.proposal].mask for piece in pieces]
     colours = [numbered(number) for number in range(len(pieces))]
     captions = [
-        caption_on(
-            masks[n].less(masks[:n]), f"#{own.proposal} {own.source}: {own.share:.0%}", colours[n]
-        )
+        caption_on(masks[n].less(masks[:n]), f"#{own.proposal}: {own.share:.0%}", colours[n])
         for n, own in enumerate(pieces)
         if masks[n].less(masks[:n]).area
     ]

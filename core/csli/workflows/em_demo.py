@@ -1,6 +1,7 @@
 """A drawn picture with proposals that are all wrong, from which EM still finds its objects.
 
-The scores are those of a simulated scorer: each proposal's true overlap, with noise.
+The scores are those of a simulated scorer: each proposal's true overlap, with noise, or
+now and then a number at random.
 """
 
 from collections.abc import Iterator
@@ -16,12 +17,12 @@ from csli.data.evidence import NoiseModel
 from csli.data.masks import Mask, overlaps
 from csli.engine.config import SourceChoice
 from csli.io.formats.coco_writer import write_results
-from csli.learning.noise_fit import fit_noise
 from csli.utils.files import atomic_write
 
 _SHAPE = (360, 600)
-_NOISE = 0.05
-_PIECES = 30
+_NOISE, _WRONG = 0.06, 0.1
+_SEED = 1
+_PIECES = 40
 PICTURE = "fruit.png"
 
 
@@ -55,11 +56,14 @@ def _proposals(truth: list[Object], random: np.random.Generator) -> Iterator[Obj
 
 def write_em_demo(folder: Path) -> SourceChoice:
     """Write the picture, its scored masks and their noise model. The choice reads them."""
-    (pixels, truth), random = drawn_scene(), np.random.default_rng(0)
+    (pixels, truth), random = drawn_scene(), np.random.default_rng(_SEED)
     proposals = list(_proposals(truth, random))
     is_own = np.equal.outer(*([item.category for item in own] for own in (proposals, truth)))
     true = (overlaps([p.mask for p in proposals], [o.mask for o in truth]) * is_own).max(axis=1)
     scores = np.clip(true + _NOISE * random.standard_normal(len(true)), 0.01, 1)
+    scores = np.where(
+        random.random(len(true)) < _WRONG, random.uniform(0.1, 0.5, len(true)), scores
+    )
     scored = (
         Object(p.category, p.mask, s) for p, s in zip(proposals, scores.tolist(), strict=True)
     )
@@ -69,6 +73,5 @@ def write_em_demo(folder: Path) -> SourceChoice:
         Image.fromarray(pixels).save(file, "PNG")
     classes = [Category("orange"), Category("banana")]
     write_results(masks, classes, [(PICTURE, Annotation(_SHAPE, tuple(scored)))])
-    # No proposal is right, so confidence cannot come from the best one's score.
-    replace(fit_noise(scores, true), calibration=NoiseModel.exact().calibration).save(noise)
+    replace(NoiseModel.exact(), alpha=(1 - _WRONG,) * 2, sigma=_NOISE).save(noise)
     return SourceChoice(proposals=masks, scores="overlap", noise=noise)
