@@ -165,7 +165,7 @@ def calibrated(heads, cases):
         (source_of(heads[c.fold], c.classes).evidence(c.features(), *c.boxes), c.truth)
         for c in cases
     ]
-    calibration, _ = calibrate(evidence, silent)
+    calibration = calibrate(evidence, silent)
     noise, map_noise = (
         replace(own, calibration=calibration, least_confidence=least)
         for own, least in zip((heads[0].noise, heads[0].map_noise), LEAST_CONFIDENCE, strict=True)

@@ -142,7 +142,7 @@ def test_a_change_to_many_pictures_is_one_named_step_that_waits_for_later_edits(
 
 def test_a_models_classes_follow_renaming_merging_and_deleting(project):
     model = [Category("cat"), Category("dog"), Category("cow")]
-    project.classes.adopt(model)
+    project.classes.choose(model, [category.name for category in model])
     project.classes.rename(2, "'; DROP TABLE items; --")
     project.classes.merge(1, into=2)
     project.classes.delete(3)

@@ -14,7 +14,6 @@ from csli.utils.files import read_json
 from csli.utils.outputs import SEAL_KEY, write_sealed
 
 NOISE_SEAL = "noise"
-LEAST_CONFIDENCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class NoiseModel:
     sigma: float
     rate: float
     calibration: tuple[float, ...] = ()
-    least_confidence: float = LEAST_CONFIDENCE
+    least_confidence: float = 0.25
 
     def __post_init__(self) -> None:
         chances = np.array([self.knots, self.alpha, self.g], float)
@@ -121,8 +120,6 @@ class Proposal:
         What made it, for the debugger.
     noise : NoiseModel, optional
         That of its group of scores, if it is not the evidence's.
-    mask_quality : float, optional
-        From 0 to 1: how surely it is the outline of something, whatever that is.
 
     Examples
     --------
@@ -133,7 +130,6 @@ class Proposal:
     mask: Mask
     source: str
     noise: NoiseModel | None = None
-    mask_quality: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,8 @@ class Groups:
         """None if the edit may have changed every group."""
         before, evidence = earlier.constraints, self._evidence
         has_no_ground = evidence.class_map is not None and not evidence.class_map[0].any()
-        is_global = any(said.counts.values()) or said.counts != before.counts or has_no_ground
+        is_global = any(said.counts.values()) or said.counts != before.counts
+        is_global |= has_no_ground or any(category.stuff for category in evidence.categories)
         if is_global or any(c.hints or c.ignored or c.scores for c in (before, said)):
             return None
         touched = self._near([item.mask for item in _changed(before, said)])

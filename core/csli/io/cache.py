@@ -22,7 +22,7 @@ T = TypeVar("T")
 DEFAULT_LIMIT = 5 << 30
 # Raise the version when the networks' outputs or the making of evidence change.
 _ENTRY = RecordFile(
-    "cache entry", 6, (Evidence, NoiseModel, Proposal, Category, Mask), compress=False
+    "cache entry", 7, (Evidence, NoiseModel, Proposal, Category, Mask), compress=False
 )
 
 

@@ -77,15 +77,11 @@ class Classes:
         with self._step(f"Add the class {name}") as recorder:
             return self.insert(recorder, Category(name, stuff))
 
-    def adopt(self, categories: Iterable[Category], recorder: Recorder | None = None) -> None:
+    def adopt(self, categories: Iterable[Category], recorder: Recorder) -> None:
         """Add those of a model's classes that the project has no counterpart of.
 
         Of many everyday classes, each is listed only once it is used.
         """
-        if recorder is None:
-            with self._step("Add the model's classes") as own:
-                self.adopt(categories, own)
-            return
         mapped = self.of_model(categories := list(categories))
         is_many = are_many_everyday(categories)
         for category in categories:

@@ -13,8 +13,6 @@ GRID = 128
 SOURCES = ("class map", "box", "point", "remainder", "remainder box")
 _DUPLICATE_OVERLAP = 0.95
 _SMALLEST = 4
-UNRATED = 0.3
-"""The mask quality of a proposal that is not SAM's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +51,6 @@ class Candidates:
     def stability(self) -> np.ndarray:
         """How little each mask depends on where its field is cut."""
         return (self.fields > 1).sum(axis=(1, 2)) / (self.fields > -1).sum(axis=(1, 2))
-
-    @property
-    def mask_quality(self) -> np.ndarray:
-        """How surely each mask is the outline of something, whatever that is."""
-        return np.where(self.quality > 0, self.quality * self.stability, UNRATED)
 
     @cached_property
     def shared(self) -> np.ndarray:

@@ -23,13 +23,16 @@ _TYPES = (
 
 
 def _before_seed_prior(header: dict[str, Any], arrays: Arrays) -> Any:
-    """Versions 1 to 3 compared counts by eq. 22 alone, and had one more kind of weight."""
+    """Versions 1 to 3 compared counts by eq. 22 alone, and had two fields that are gone."""
 
     def settings(duplicate_weights: bool, **others: Any) -> Settings:
         return Settings(**others, seed_prior=False)
 
+    def proposal(mask_quality: float = 1.0, **others: Any) -> Proposal:
+        return Proposal(**others)
+
     makers: dict[str, Any] = {kind.__name__: kind for kind in _TYPES}
-    return decoded(header, arrays, makers | {"Settings": settings})
+    return decoded(header, arrays, makers | {"Settings": settings, "Proposal": proposal})
 
 
 _RUN = RecordFile("run", 4, _TYPES, migrations=dict.fromkeys((1, 2, 3), _before_seed_prior))

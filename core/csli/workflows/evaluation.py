@@ -22,7 +22,7 @@ from csli.io.formats.writing import unique_stems
 from csli.io.overlays import overlay, overlay_folder
 from csli.metrics.coco_ap import PrecisionTally
 from csli.metrics.panoptic import Tally, has_touching_objects, match
-from csli.utils.errors import CsliError, DatasetError
+from csli.utils.errors import CsliError, DatasetError, WeightsError
 from csli.utils.progress import Progress, silent, track
 
 WORST_CASES = 20
@@ -188,6 +188,8 @@ def _score(
     for sample in track(dataset.samples, "Evaluating", progress):
         try:
             objects, truth = predict(sample)
+        except WeightsError:
+            raise
         except CsliError as error:
             result.failures += [str(error)] * (str(error) not in result.failures)
             continue

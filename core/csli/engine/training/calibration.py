@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from csli.data.dataset import Annotation
-from csli.data.evidence import LEAST_CONFIDENCE, Evidence
+from csli.data.evidence import Evidence
 from csli.inference.run import infer, last_step
 from csli.inference.settings import Settings
 from csli.learning.linear import fit_linear
@@ -18,8 +18,8 @@ def calibrate(
     cases: Sequence[tuple[Evidence, Annotation]],
     progress: Progress,
     settings: Settings | None = None,
-) -> tuple[tuple[float, ...], float]:
-    """The weights that turn an object's cues into its chance of being right; and the least."""
+) -> tuple[float, ...]:
+    """The weights that turn an object's cues into its chance of being right."""
     cues, right = [], []
     for evidence, truth in track(cases, "Calibrating confidence", progress):
         step = last_step(
@@ -33,15 +33,11 @@ def calibrate(
                 cues.append(own)
                 right.append(overlap > 0)
     if len(set(right)) < 2:
-        return (), LEAST_CONFIDENCE
+        return ()
     inputs = np.array(cues, np.float32)
     spread = inputs.std(axis=0) + 0.01
     fitted = fit_linear(
         inputs / spread, np.eye(2)[np.array(right, int)], np.full(2, 2 / len(right))
     )
     weights, intercept = np.diff(fitted.weights)[:, 0] / spread, np.diff(fitted.output_bias)
-    # An object raises F1 if its chance is over half the best F1 that can be had.
-    found = np.cumsum(np.array(right)[np.argsort(-inputs @ weights)])
-    wanted = sum(len(truth.objects) for _, truth in cases)
-    least = (found / (wanted + np.arange(1, 1 + len(found)))).max()
-    return (*weights.tolist(), float(intercept[0])), max(float(least), LEAST_CONFIDENCE)
+    return *weights.tolist(), float(intercept[0])

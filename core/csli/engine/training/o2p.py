@@ -166,8 +166,7 @@ def _tuned_noise(cases: Sequence[tuple[Evidence, Annotation]], progress: Progres
         return tally.summary()["mIoU"] or 0
 
     rate = max(track((noise.rate, *_RATES), "Tuning inference", progress), key=accuracy)
-    # The paper is judged by pixels, so doubtful objects are not pruned for the sake of F1.
-    calibration, _ = calibrate(cases, progress, Settings(rate=rate))
+    calibration = calibrate(cases, progress, Settings(rate=rate))
     return replace(noise, rate=rate, calibration=calibration)
 
 

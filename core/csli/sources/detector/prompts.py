@@ -11,7 +11,7 @@ from csli.data.boxes import box_overlaps, boxes_around
 from csli.data.class_names import spelling_key
 from csli.data.masks import Mask
 from csli.data.resample import resample
-from csli.learning.tokens import unit
+from csli.learning.tokens import unit_tokens
 from csli.networks.detr import Detections
 from csli.networks.sam import Candidates
 from csli.sources.candidates import GRID
@@ -50,7 +50,7 @@ class Outputs:
     @cached_property
     def units(self) -> np.ndarray:
         """(patches, channels)."""
-        return unit(self.tokens.reshape(-1, self.tokens.shape[-1]))
+        return unit_tokens(self.tokens)
 
     def by_patch(self, fields: np.ndarray) -> np.ndarray:
         """Fields on the proposals' grid, as (fields, patches)."""

@@ -139,7 +139,7 @@ class DetectorSource(EvidenceSource):
             is_mapped = found.outputs.planes[found.prompts.classes[box]] > 0
             least = (noise if is_mapped else heads.noise).least_confidence
             noise = replace(heads.noise, least_confidence=least)
-        return Proposal(mask, source, noise, float(found.prompts.quality[box, max(variant - 1, 0)]))
+        return Proposal(mask, source, noise)
 
     def _class_map(self, outputs: Outputs) -> np.ndarray:
         """Of the classes that are wanted, and that the user draws as the class map does."""

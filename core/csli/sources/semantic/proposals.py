@@ -56,12 +56,8 @@ def propose_for_classes(
     if len(found.classes):
         candidates = propose(features.sam, features.embedding(), found, effort)
     proposals = [
-        Proposal(
-            positive_part(logits, features.shape), SOURCES[source], mask_quality=float(quality)
-        )
-        for logits, source, quality in zip(
-            candidates.fields, candidates.sources, candidates.mask_quality, strict=True
-        )
+        Proposal(positive_part(logits, features.shape), SOURCES[source])
+        for logits, source in zip(candidates.fields, candidates.sources, strict=True)
     ]
     coarse = {proposal: proposal.mask.resized((GRID, GRID)) for proposal in foreign}
     coarse = {proposal: cells for proposal, cells in coarse.items() if cells.area}

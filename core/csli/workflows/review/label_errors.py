@@ -15,7 +15,7 @@ from csli.learning.model import Model
 from csli.learning.patch_head import FOLDS
 from csli.project.as_dataset import as_dataset
 from csli.project.project import Project
-from csli.utils.errors import CsliError, DatasetError
+from csli.utils.errors import CsliError, DatasetError, WeightsError
 from csli.utils.progress import Progress, silent, track
 from csli.workflows.online_training import OnlineTrainer, Update
 from csli.workflows.review.cases import Case, cases_of
@@ -133,6 +133,8 @@ def judge_of_data_set(
             lessons[sample.name] = pipeline.study(
                 *sample.load(), stuff=stuff, detailed=sample.name in detailed
             )
+        except WeightsError:
+            raise
         except CsliError as error:
             skip(error)
     return _out_of_fold(
@@ -183,6 +185,8 @@ def examine(
             source = judge(sample)
             features = source.features(sample.path, silent, pixels)
             analysis = Analysis.of(source.sources, features)
+        except WeightsError:
+            raise
         except CsliError as error:
             skip(error)
             continue
