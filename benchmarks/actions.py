@@ -141,6 +141,9 @@ class InTheWindow(User):
             return
         if self.selection.ids and not self.selection.is_new:
             self.command("new_object", "selecting")
+        if self.document.classes[self.classes.current].name != true.category:
+            self.actions["classes"] += 1
+            self.settle(partial(self.classes.use_named, true.category))
         before = self.confirmed()
         self.outline(true)
         self.command("accept", "accepting")

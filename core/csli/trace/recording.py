@@ -32,7 +32,8 @@ def _before_seed_prior(header: dict[str, Any], arrays: Arrays) -> Any:
         return Proposal(**others)
 
     makers: dict[str, Any] = {kind.__name__: kind for kind in _TYPES}
-    return decoded(header, arrays, makers | {"Settings": settings, "Proposal": proposal})
+    makers.update(Settings=settings, Proposal=proposal)
+    return decoded(header, arrays, makers)
 
 
 _RUN = RecordFile("run", 4, _TYPES, migrations=dict.fromkeys((1, 2, 3), _before_seed_prior))
