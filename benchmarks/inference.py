@@ -38,6 +38,7 @@ WITHOUT = {
     "the seed prior": {"seed_prior": False},
     "shrinking to the seed": {"shrink_to_seed": False},
     "weights by score": {"score_weights": False},
+    "discounting duplicates": {"duplicate_weights": False},
     "the class fraction": {"class_fraction": 0.0},
     "the least confidence": {"least_confidence": 0.0},
 }

@@ -28,6 +28,7 @@ def merge(parts: Sequence[Evidence], are_dense: Sequence[bool]) -> Evidence:
         return parts[0]
     shape, categories = max(p.shape for p in parts), all_categories(p.categories for p in parts)
     parts = [part.conformed(shape, categories) for part in parts]
+    unmapped = np.any([_unmapped(part) for part in parts], axis=0)
     if any(are_dense) and not all(are_dense):
         parts = _kept_apart(parts, are_dense)
     return Evidence(
@@ -36,20 +37,27 @@ def merge(parts: Sequence[Evidence], are_dense: Sequence[bool]) -> Evidence:
         tuple(replace(p, noise=p.noise or part.noise) for part in parts for p in part.proposals),
         np.vstack([part.scores for part in parts]),
         parts[0].noise,
-        _joined_maps([part.class_map for part in parts if part.class_map is not None]),
+        _joined_maps([part.class_map for part in parts if part.class_map is not None], unmapped),
         any(part.keep_outlines for part in parts),
         "All sources together",
     )
 
 
-def _joined_maps(maps: Sequence[np.ndarray]) -> np.ndarray | None:
+def _unmapped(part: Evidence) -> np.ndarray:
+    """The classes that it finds without a map. Another source's map would erase those objects."""
+    is_mapped = False if part.class_map is None else part.class_map[1:].any(axis=(1, 2))
+    return part.scores.any(axis=0) & np.logical_not(is_mapped)
+
+
+def _joined_maps(maps: Sequence[np.ndarray], unmapped: np.ndarray) -> np.ndarray | None:
     """Each class's plane comes from the first map that has it, and the rest is background."""
-    if len(maps) < 2:
+    if not maps or (len(maps) == 1 and not maps[0][1:][unmapped].any()):
         return maps[0] if maps else None
     joined = np.zeros_like(maps[0])
     for own in maps:
         new = own.any(axis=(1, 2)) & ~joined.any(axis=(1, 2))
         joined[new] = resample(own[new], (joined.shape[1], joined.shape[2]))
+    joined[1:][unmapped] = 0
     joined[0] = np.maximum(1 - joined[1:].sum(axis=0), 0)
     return joined / joined.sum(axis=0)
 

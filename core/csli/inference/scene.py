@@ -19,6 +19,7 @@ from csli.inference.settings import FITTED, Settings
 from csli.inference.terms import Term
 from csli.utils.errors import CsliError
 
+_NEAR_COPY = 0.8
 _MAPPED = 1e-3
 # A class that the user asks for keeps this many proposals for each object, however low they score.
 _KEPT_PER_OBJECT = 6
@@ -137,8 +138,7 @@ def build_scene(
             target[own] = noise.expected_overlap(score[own])
         # Any weights give the same answer without noise (section 7.1).
         if not noise.is_exact and own.any():
-            if settings.superpixel_weights:
-                weight[own] = superpixel_weights(partition)[rows[own]]
+            weight[own] = _proposal_weights(partition, settings)[rows[own]]
             weight[own] *= target[own] ** 2 if settings.score_weights else 1
     observations = Observations(
         proposal, category, score, alpha, target, weight, partition.members[rows]
@@ -188,6 +188,18 @@ def superpixel_weights(partition: Partition) -> np.ndarray:
     totals = shares.sum(axis=0)
     weights = shares[:, totals > 0] @ (1 / totals[totals > 0])
     return weights / weights.mean()
+
+
+def _proposal_weights(partition: Partition, settings: Settings) -> np.ndarray:
+    weights = np.ones(len(partition.members))
+    if settings.superpixel_weights:
+        weights *= superpixel_weights(partition)
+    if settings.duplicate_weights:
+        for rows in linked_groups(partition.members):
+            cells = partition.members[rows].any(axis=0)
+            shared = shared_areas(partition.members[rows][:, cells], partition.sizes[cells])
+            weights[rows] /= np.sqrt((pair_overlaps(shared) > _NEAR_COPY).sum(axis=1))
+    return weights
 
 
 def _constrained_scores(evidence: Evidence, constraints: Constraints) -> np.ndarray:

@@ -107,6 +107,9 @@ class Settings:
     shrink_to_seed: bool = _ours(True, "Shrink to seed", "Pull θ to its seed proposal, not to 0.")
     bias_correction: bool = _paper(True, "Use g", "Expect the overlap g(V̂), not V̂ itself.")
     score_weights: bool = _ours(True, "Weight by score", "Weight a proposal by g(V̂)².")
+    duplicate_weights: bool = _ours(
+        True, "Discount duplicates", "Divide a weight by the root of the number of near copies."
+    )
     fill: bool = _ours(True, "Fill gaps", "Give left-over superpixels to stuff, by the class map.")
     class_fraction: float = _ours(
         15.0, "Class fraction", "Weight of the class map's term; 0 leaves it out.", (0, 1000)

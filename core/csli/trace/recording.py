@@ -23,9 +23,9 @@ _TYPES = (
 
 
 def _before_seed_prior(header: dict[str, Any], arrays: Arrays) -> Any:
-    """Versions 1 to 3 compared counts by eq. 22 alone, and had two fields that are gone."""
+    """Versions 1 to 3 compared counts by eq. 22 alone, and their proposals had a mask quality."""
 
-    def settings(duplicate_weights: bool, **others: Any) -> Settings:
+    def settings(**others: Any) -> Settings:
         return Settings(**others, seed_prior=False)
 
     def proposal(mask_quality: float = 1.0, **others: Any) -> Proposal:

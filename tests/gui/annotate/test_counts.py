@@ -26,12 +26,14 @@ def test_from_opening_a_picture_to_a_changed_count(launch, photos):
 
     rows = user.part(CountPanel).rows
     QTest.keyClick(rows["cat"].count, Qt.Key.Key_Down)
-    QTest.keyClick(rows["person"].count, Qt.Key.Key_Up)
-    assert user.settle().found == ["person", "person"]
+    assert user.settle().found == ["person"]
     assert colour_at(user, 60, 160) == bare and not rows["cat"].automatic.isChecked()
 
-    QTest.mouseClick(rows["cat"].automatic, LEFT)
-    assert user.settle().found == ["cat", "person", "person"]
+    QTest.keyClick(rows["person"].count, Qt.Key.Key_Up)
+    assert user.settle().found == ["person", "person"]
+    for name in ("cat", "person"):
+        QTest.mouseClick(rows[name].automatic, LEFT)
+    assert user.settle().found == ["cat", "person"]
     next(
         action for action in user.part(CountPanel).menu.actions() if action.text() == "bottle"
     ).trigger()

@@ -89,7 +89,8 @@ def click_and_box(user):
 
 
 def polygon_lasso_and_ignore(user):
-    user.press("P", "2")
+    user.classes.use_named("bicycle")
+    user.press("P")
     for corner in ((10, 400), (10, 500), (90, 300), (60, 500), (60, 400)):
         user.click(*corner)
         if corner == (90, 300):
@@ -217,6 +218,7 @@ def test_zoomed_in_on_a_large_picture_a_click_gives_a_sharp_small_object(launch,
     )
     user = launch(tmp_path / "field.jpg").settle()
     assert not (tmp_path / PROJECT_FILE).exists()
+    user.classes.use_named("seed")
     user.press(*"+" * 6, "W")
     user.click(2000, 3000)
     user.press("Return")

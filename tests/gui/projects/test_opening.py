@@ -101,4 +101,4 @@ def test_the_demo_opens(launch):
     user.window.commands["demo"].trigger()
     assert user.settle().found == ["person"]
     user.navigation.go_to_name("coffee.png")
-    assert user.settle().found == ["cup", "dining table", "spoon"]
+    assert user.settle().found == ["cup", "spoon"]

@@ -109,7 +109,7 @@ class DetectorSource(EvidenceSource):
             tuple(self.categories),
             tuple(proposals[row] for row in kept),
             table[kept],
-            heads.noise,
+            replace(heads.noise, least_confidence=heads.map_noise.least_confidence),
             self._class_map(outputs),
             title="Everyday classes",
         )
@@ -134,11 +134,8 @@ class DetectorSource(EvidenceSource):
         box, variant = found.offers.prompts[row], found.offers.variants[row]
         is_detected = found.prompts.is_detected[box]
         source = ("detector" if is_detected else "class map") + (", SAM alone" if variant else "")
-        heads, noise = self.model.heads, self.model.heads.map_noise
-        if is_detected:
-            is_mapped = found.outputs.planes[found.prompts.classes[box]] > 0
-            least = (noise if is_mapped else heads.noise).least_confidence
-            noise = replace(heads.noise, least_confidence=least)
+        heads, is_mapped = self.model.heads, found.outputs.planes[found.prompts.classes[box]] > 0
+        noise = heads.map_noise if not is_detected else None if is_mapped else heads.noise
         return Proposal(mask, source, noise)
 
     def _class_map(self, outputs: Outputs) -> np.ndarray:
